@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.features.read.test_stretches import long_session
+from tests.lsp.test_reader import codex_pair
 from tests.support import hostile, tools
 from tests.support.build import Build
 from tests.support.perform import data
@@ -43,7 +45,7 @@ def read(browser):
 
 def test_levels_folds_and_branches(read):
     page = read(tools.EXAMPLE)
-    expect(page.get_by_text("1 failed, 2 passed · exit code 1")).to_be_visible()
+    expect(page.get_by_text("1 failed, 2 passed · exit code 1", exact=True)).to_be_visible()
     expect(page.locator(".reply strong").first).to_have_text("each row")
     expect(page.get_by_text("smells of rounding").first).to_be_hidden()
     page.keyboard.press("3")
@@ -82,7 +84,7 @@ def test_attachments_runs_and_failed_replies(read, tmp_path):
     build.assistant(calls=[("slow", "bash", {"command": "make"})])
     page = read(build.save(tmp_path / "s.jsonl"))
     shown = " ".join(page.inner_text("main").split())
-    assert "ship it skill release" in shown and "3 calls 3 read · a.py, b.py, c.py" in shown
+    assert "ship it skill release" in shown and "3 calls read · a.py, b.py, c.py" in shown
     assert "SECRET STEPS" not in shown and "src/a.py" not in shown and "make no result yet" in shown
     page.get_by_text("3 calls", exact=True).click()
     expect(page.get_by_text("src/a.py", exact=True)).to_be_visible()
@@ -157,3 +159,20 @@ def test_code_is_coloured_when_its_fold_opens_and_keeps_its_text_and_marks(read,
     expect(code.locator(".c")).to_have_text("# if <b>ready")
     expect(code.locator("mark.pointed .s")).to_have_text("not # y")
     assert code.text_content() == source
+
+
+def test_an_address_leads_to_a_stretch(read, tmp_path):
+    page = read(long_session(400).save(tmp_path / "s.jsonl"), "#T001.3")
+    expect(page.locator("nav .here .name")).to_have_text("T001.3")
+    page.keyboard.press("Shift+J")
+    expect(page.locator("nav .here .name")).to_have_text("T001.4")
+    heading, prompt = (
+        page.locator(".stretch", has_text="T001.4").bounding_box(),
+        page.locator("#current").bounding_box(),
+    )
+    assert 0 <= heading["y"] - prompt["y"] - prompt["height"] < 20
+
+
+def test_a_subagent_opens_after_what_it_copied(read, home):
+    page = read(codex_pair(home)[1])
+    expect(page.locator("nav [aria-current]")).to_contain_text("check the timer")

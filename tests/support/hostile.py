@@ -46,7 +46,7 @@ def check_it_stayed_text(frame):
         closed[0].click(position={"x": 6, "y": 8})
         frame.wait_for_function("() => !document.querySelector('details[open][data-deferred]')")
     assert frame.evaluate("window.hacked") is None
-    assert frame.locator("#page :is(script, link, style, iframe, [onclick], [onerror], [style])").count() == 0
+    assert frame.locator("#page :is(script, link, style, iframe, [onclick], [onerror], [style]:not(main))").count() == 0
     assert frame.get_by_role("button", name="planted", exact=True).count() == 0
     assert frame.eval_on_selector_all("img", "(all) => all.map((image) => image.naturalWidth)") == [1]
     addresses = frame.eval_on_selector_all("main a[href]", "(all) => all.map((link) => link.href)")

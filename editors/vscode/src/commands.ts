@@ -12,9 +12,14 @@ import { pickHit, pickOffer, pickSession, pickTurn, type Offer, type Place } fro
 /** A menu passes what was clicked on: a row of the Sessions view, or a tab's URI. */
 type Command = (subject?: { uri?: unknown } | vscode.Uri) => Promise<unknown>;
 
+/** In the reader, no cursor shows the place, so a picker names its `turn`. */
+type Here = Place & { turn?: string };
+
+const ANOTHER_TURN: Offer = { label: "At another turn…", given: { another: true } };
 const LINES_ABOVE = 3;
 
 const run = async (name: string, args: object) => vscode.commands.executeCommand(`pi-lsp.${name}`, args);
+const at = (turn?: string) => (turn ? ` at ${turn}` : "");
 
 export function commands(
   context: vscode.ExtensionContext,
@@ -27,6 +32,15 @@ export function commands(
       const uri = subject instanceof vscode.Uri ? undefined : subject?.uri;
       const place = typeof uri === "string" ? { uri } : ((await currentPlace()) ?? (await pickSession(connection)));
       return place && action({ uri: place.uri, entry: place.entry });
+    };
+  }
+
+  /** The action gets the place in the reader too. Commands that lead to the reader do without, so as not to move it. */
+  function atThePlace(action: (place: Here) => Promise<unknown>): Command {
+    return async (subject) => {
+      const isARow = !(subject instanceof vscode.Uri) && typeof subject?.uri === "string";
+      const inReader = isARow ? {} : await pages.activePlace();
+      return inSession((place) => action({ ...place, ...inReader }))(subject);
     };
   }
 
@@ -44,23 +58,23 @@ export function commands(
     return uri ? ((await connection.request<Place | null>("pi-lsp/place", params)) ?? undefined) : undefined;
   }
 
-  async function fork({ uri, entry }: Place): Promise<unknown> {
+  async function fork({ uri, entry, turn }: Here): Promise<unknown> {
     const chosen = entry ?? (await pickTurn(connection, uri, "Fork at which turn?"));
     const offered = chosen && (await offers("forks", { uri, entry: chosen, wholeTurn: !entry }));
     if (offered && !offered.length) {
       return run("fork", { uri, entry: chosen }); // the server's error says why it cannot fork
     }
-    const how = offered && (await pickOffer(offered, "How to fork"));
-    return how && run("fork", { uri, ...how });
+    const how = offered && (await pickOffer(turn ? [...offered, ANOTHER_TURN] : offered, `How to fork${at(turn)}`));
+    return how === ANOTHER_TURN.given ? fork({ uri }) : how && run("fork", { uri, ...how });
   }
 
-  async function atAnEntry({ uri, entry }: Place, action: (place: Place) => Promise<unknown>): Promise<unknown> {
+  async function atAnEntry({ uri, entry, turn }: Here, action: (place: Here) => Promise<unknown>): Promise<unknown> {
     const chosen = entry ?? (await pickTurn(connection, uri, "As it was after which turn?"));
-    return chosen && action({ uri, entry: chosen });
+    return chosen && action({ uri, entry: chosen, turn });
   }
 
-  async function openFile(place: Place): Promise<unknown> {
-    const which = await pickOffer(await offers("files", place), "Which file?");
+  async function openFile(place: Here): Promise<unknown> {
+    const which = await pickOffer(await offers("files", place), `Which file${at(place.turn)}?`);
     return which && run("file", { uri: place.uri, ...which });
   }
 
@@ -97,24 +111,24 @@ export function commands(
     read: inSession(read),
     showDialogue: inSession((place) => run("page", { ...place, level: "conversation" })),
     showTrace: inSession((place) => run("page", { ...place, level: "tools" })),
-    showMarkdown: inSession((place) => run("view", { ...place, view: "dialogue" })),
-    openRawFile: inSession(({ uri }) => run("open", { uri })),
+    showMarkdown: atThePlace(({ uri, entry }) => run("view", { uri, entry, view: "dialogue" })),
+    openRawFile: atThePlace(({ uri, entry }) => run("open", { uri, entry })),
     resume: inSession(({ uri }) => run("resume", { uri })),
     copyReference: inSession(({ uri }) => run("copyReference", { uri })),
-    showContext: inSession((place) => run("page", { ...place, view: "context" })),
-    compare: inSession(compare),
+    showContext: atThePlace(({ uri, entry }) => run("page", { uri, entry, view: "context" })),
+    compare: atThePlace(compare),
     showBrief: sessionView("brief"),
     review: sessionView("review"),
     showChanges: sessionView("changes"),
-    openFileAsItWas: inSession((place) => atAnEntry(place, openFile)),
-    showFiles: inSession((place) => atAnEntry(place, (chosen) => run("page", { ...chosen, view: "files" }))),
+    openFileAsItWas: atThePlace((place) => atAnEntry(place, openFile)),
+    showFiles: atThePlace((place) => atAnEntry(place, ({ uri, entry }) => run("page", { uri, entry, view: "files" }))),
     showCost: sessionView("stats"),
     showFamily: sessionView("family"),
     showWorkflows: sessionView("workflow"),
     showResult: sessionView("result"),
     check: sessionView("check"),
     checkSecrets: () => run("page", { view: "check", secrets: true }),
-    fork: inSession(fork),
+    fork: atThePlace(fork),
     repair: inSession(({ uri }) => run("fork", { uri, repair: true, once: true })),
     extract: inSession(extract),
     export: inSession(({ uri }) => run("export", { uri, ask: true })),

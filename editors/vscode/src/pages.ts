@@ -13,6 +13,8 @@ const COMMANDS = ["page", "open", "fork", "file", "compare", "resume", "export",
 
 interface Message {
   command?: { name: string; given: Arguments };
+  /** A reader sends the index of the entry at which the user is, whenever that changes. */
+  entry?: number;
   number?: number;
   asked?: { question: string };
 }
@@ -21,6 +23,7 @@ export class Pages {
   private readonly panels = new Map<string, vscode.WebviewPanel>();
   /** These restored tabs could not be filled. Opening their page again retries. */
   private readonly failed = new WeakSet<vscode.WebviewPanel>();
+  private readonly entries = new WeakMap<vscode.WebviewPanel, number>();
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -47,6 +50,16 @@ export class Pages {
 
   get activeAddress(): string | undefined {
     return [...this.panels].find(([, panel]) => panel.active)?.[0];
+  }
+
+  /** Returns the entry at which the user is, and its turn, if the active tab is a reader. */
+  async activePlace(): Promise<{ entry?: string; turn?: string }> {
+    const address = this.activeAddress;
+    const panel = address === undefined ? undefined : this.panels.get(address);
+    const index = panel && this.entries.get(panel);
+    return index === undefined
+      ? {}
+      : this.connection.request("pi-lsp/page", { question: "place", address, entries: [index] });
   }
 
   async show(args: Arguments): Promise<void> {
@@ -114,7 +127,9 @@ export class Pages {
     const icon = (theme: string) => vscode.Uri.joinPath(this.context.extensionUri, "icons", `${theme}.svg`);
     this.panels.set(address, panel);
     panel.iconPath = { light: icon("light"), dark: icon("dark") };
-    panel.webview.onDidReceiveMessage((message: Message) => this.relay(panel, message, closing.token));
+    panel.webview.onDidReceiveMessage((message: Message) =>
+      message.entry === undefined ? this.relay(panel, message, closing.token) : this.entries.set(panel, message.entry),
+    );
     panel.onDidDispose(() => {
       closing.cancel();
       this.panels.delete(this.addressOf(panel) ?? "");

@@ -14,7 +14,7 @@ from pi_lsp.render.html.blocks import Html
 from pi_lsp.render.html.tags import numbers, tag, text
 
 _STYLES = ("page.css", "blocks.css", "conversation.css", "code.css")
-_SCRIPTS = ("host.js", "passages.js", "find.js", "colours.js", "controls.js")
+_SCRIPTS = ("host.js", "selection.js", "passages.js", "place.js", "find.js", "colours.js", "controls.js")
 _LEVEL_NAMES = {Level.CONVERSATION: "Conversation", Level.TOOLS: "With tools", Level.EVERYTHING: "Everything"}
 
 

@@ -3,21 +3,34 @@
 const currentPrompt = document.getElementById("current");
 const TYPING_PAUSE_MS = 250;
 
-/** The last turns cannot scroll to the top, so the turn that the user jumped to is current until they scroll. */
+/** The last turns cannot scroll to the top, so the passage that the user jumped to is current until they scroll. */
 let pinned = null;
 let lastFinding = null;
 let typingTimer;
 /** This is the position at the last known width, since text rewraps before any event reports a resize. */
 let lastLayout = null;
 
-function pinTurn(passage) {
-  pinned = { turn: Number(passage.dataset.turn), scrollTop: main.scrollTop };
+function pinPassage(passage) {
+  pinned = { key: keyOf(passage), scrollTop: main.scrollTop };
   updatePosition();
 }
 
+function isPinned() {
+  return pinned !== null && Math.abs(pinned.scrollTop - main.scrollTop) < 2;
+}
+
+function currentPassage() {
+  return (isPinned() && passagesByKey.get(pinned.key)) || path[positionAt(ROOM_ABOVE / 2)];
+}
+
 function currentTurn() {
-  const isPinned = pinned && Math.abs(pinned.scrollTop - main.scrollTop) < 2;
-  return isPinned ? pinned.turn : Number(path[positionAt(ROOM_ABOVE / 2)]?.dataset.turn);
+  return Number(currentPassage()?.dataset.turn);
+}
+
+/** Returns the link to the stretch that is being read, if the turn is a long one. */
+function currentStretch() {
+  const row = rowsByKey.get(currentTurn());
+  return row && all(".stretches a", row).findLast((link) => Number(link.dataset.jump) <= keyOf(currentPassage()));
 }
 
 /** Marks the current turn in the list, keeps its prompt visible, and loads what came into view. */
@@ -38,9 +51,16 @@ function updatePosition() {
     currentPrompt.replaceChildren(...[...link.childNodes].map((node) => node.cloneNode(true)));
     currentPrompt.dataset.jump = row.dataset.key;
   }
+  const stretch = currentStretch();
+  if (!stretch?.classList.contains("here")) {
+    turnList?.querySelector(".here")?.classList.remove("here");
+    stretch?.classList.add("here");
+    stretch?.scrollIntoView({ block: "nearest" });
+  }
   const start = row && passagesByKey.get(keyOf(row));
   currentPrompt.hidden = !start || bottomOf(start.querySelector(".prompt") ?? start) > ROOM_ABOVE / 2;
   remember({ place: currentPlace() });
+  reportEntry();
   loadWhatIsInView();
 }
 
@@ -66,6 +86,15 @@ function stepTurn(step) {
   return key === undefined ? undefined : goToEntry(key);
 }
 
+/** Goes to the next or the previous stretch. A turn that is not long counts as one. */
+function stepStretch(step) {
+  const rows = path.flatMap((passage) => rowsByKey.get(keyOf(passage)) ?? []);
+  const keys = [...new Set(rows.flatMap((row) => all("a", row).map((link) => Number(link.dataset.jump))))];
+  const here = Number(currentStretch()?.dataset.jump ?? currentTurn());
+  const key = keys[keys.indexOf(here) + step];
+  return key === undefined ? undefined : goToEntry(key);
+}
+
 async function stepFinding(step) {
   if (isReader && path.some(isDeferred)) {
     await firstFindings;
@@ -83,6 +112,7 @@ async function stepFinding(step) {
 }
 
 function goToTheEnd() {
+  choose(null);
   remember({ isFollowing: true });
   goToPlace(null);
   updatePosition();
@@ -158,6 +188,8 @@ async function onClick(event) {
 const keyActions = {
   j: () => stepTurn(1),
   k: () => stepTurn(-1),
+  J: () => stepStretch(1),
+  K: () => stepStretch(-1),
   n: () => stepFinding(1),
   p: () => stepFinding(-1),
   1: () => setLevel("conversation"),
@@ -225,15 +257,23 @@ async function start() {
   setLevel(state.level);
   focusText();
   if (!editor) {
-    return goToTurnInAddress();
+    return location.hash ? goToTurnInAddress() : goToItsOwnWork();
   }
   await Promise.all(path.filter((passage) => !isDeferred(passage)).map(loadOpenFolds));
   if (place) {
     await loadPassages([place.key]);
     goToPlace(place);
   } else {
-    await applyOptions(JSON.parse(page.dataset.wish ?? "{}"));
+    const options = JSON.parse(page.dataset.wish ?? "{}");
+    await (options.entry === undefined && goToItsOwnWork());
+    await applyOptions(options);
   }
+}
+
+/** A subagent's page opens after the turns that it copied from its parent. */
+async function goToItsOwnWork() {
+  const own = path.find((passage) => !passage.classList.contains("copied"));
+  await (own && own !== path[0] && goToEntry(keyOf(own)));
 }
 
 /** In an exported file, an address that ends in #T013 leads to that turn. */
@@ -246,7 +286,7 @@ const showingErrors = (action) => (event) => Promise.resolve(action(event)).catc
 
 page.addEventListener("click", showingErrors(onClick));
 main.addEventListener("scroll", () => {
-  const isFollowing = isReader && isAtTheEnd() && (state.isFollowing || !pinned || currentTurn() !== pinned.turn);
+  const isFollowing = isReader && isAtTheEnd() && (state.isFollowing || !isPinned());
   remember({ isFollowing });
   updatePosition();
 });

@@ -11,7 +11,7 @@ const MAX_NEARBY_MARKS = 12;
 /** This regular expression matches the marked words. It is null if there are none. */
 let marked = null;
 let search = { text: "", entries: [], position: -1 };
-let searching = Promise.resolve([]);
+let searching = Promise.resolve();
 let navigationCount = 0;
 
 /** With `areSpelledOut`, words match case-sensitively and not inside longer words. */
@@ -74,10 +74,7 @@ function wrap(node, start, end) {
 
 /** Opens the folds that hide the element, and raises the level of detail if it is still hidden. */
 function reveal(element) {
-  const start = element.closest("summary")?.parentElement ?? element;
-  for (let fold = start.parentElement.closest("details"); fold; fold = fold.parentElement.closest("details")) {
-    setFold(fold, true);
-  }
+  unfoldAround(element);
   if (element.closest(".long")) {
     showWhole(element.closest(".long"));
   }
@@ -85,6 +82,13 @@ function reveal(element) {
     if (!isShown(element)) {
       setLevel(level);
     }
+  }
+}
+
+function unfoldAround(element) {
+  const start = element.closest("summary")?.parentElement ?? element;
+  for (let fold = start.parentElement.closest("details"); fold; fold = fold.parentElement.closest("details")) {
+    setFold(fold, true);
   }
 }
 
@@ -100,8 +104,9 @@ function showWhole(long) {
 
 function scrollToElement(element, roomAbove) {
   remember({ isFollowing: false });
-  main.scrollTop += topOf(element) - roomAbove;
-  pinTurn(element.closest("article"));
+  scrollTextBy(topOf(element) - roomAbove);
+  choose(element.matches("article") ? element.querySelector("[data-entries]:not(.aside)") : element);
+  pinPassage(element.closest("article"));
 }
 
 function pointAt(element) {
@@ -140,7 +145,7 @@ async function goToEntry(entry, step = 1) {
   } else if (shown && (marked || keyOf(passage) !== entry)) {
     pointAt(shown);
   } else {
-    scrollToElement(passage, 0);
+    scrollToElement(passage, passage.querySelector(".stretch") ? ROOM_ABOVE / 3 : 0); // clear of the current prompt
   }
   if (shown?.matches("details") && (marked || keyOf(passage) !== entry || shown.matches(".summary"))) {
     setFold(shown, true);
@@ -160,13 +165,13 @@ function inBestMatchingLines(marks) {
   return marks.filter((_, at) => wordCounts[at] === most);
 }
 
-async function entriesWith(text) {
+async function entriesWith(text, start = 0) {
   if (editor) {
-    return (await ask("find", { text })).entries;
+    return (await ask("find", { text, start })).entries;
   }
   const pattern = new RegExp(patternFor([text]), "iu");
   const elements = all("[data-entries]").filter((element) => pattern.test(element.textContent));
-  return [...new Set(elements.map((element) => Number(element.dataset.entries.split(" ").at(-1))))];
+  return [...new Set(elements.map(entryOf))];
 }
 
 /** Goes to the next or the previous match: within the message that is pointed at, else in another. */
@@ -176,29 +181,54 @@ async function find(step) {
     const started = (search = { text, entries: [], position: -1 });
     setMarkedWords(text ? [text] : []);
     findCount.textContent = text && "…";
-    // Searches run one at a time: in a long session each takes seconds, and more typing would pile them up.
-    searching = searching.catch(() => []).then(() => (text && search === started ? entriesWith(text) : []));
-    started.entries = await searching;
+    await inTurn(async () => (started.entries = text && search === started ? await entriesWith(text) : []));
     if (search !== started) {
       return;
     }
     passagesBetween(-LOADED_AHEAD, main.clientHeight + LOADED_AHEAD).forEach(markWords);
     const here = currentPlace()?.key ?? 0;
     const next = search.entries.findIndex((entry) => entry >= here);
-    search.position = Math.max(0, next);
+    search.position = search.entries.length ? Math.max(0, next) : -1;
   } else if (search.entries.length) {
     const marks = marksOfTheMatch();
-    const pointed = marks.findIndex((mark) => mark.classList.contains("pointed"));
+    const pointed = positionOfThePointedMatch();
     if (pointed >= 0 && marks[pointed + step]) {
       pointAt(marks[pointed + step]);
       return showCount();
     }
-    search.position = (search.position + step + search.entries.length) % search.entries.length;
+    const count = search.entries.length;
+    search.position = search.position < 0 && step < 0 ? count - 1 : (search.position + step + count) % count;
   }
   if (search.entries.length) {
     await goToEntry(search.entries[search.position], step);
   }
   showCount();
+}
+
+/** Searches run one at a time: in a long session each takes seconds, and more typing would pile them up. */
+function inTurn(action) {
+  searching = searching.catch(() => undefined).then(action);
+  return searching;
+}
+
+/** Searches the entries from index `start` on again, since they have changed, and stays at the current match. */
+function findAgain(start) {
+  const started = search;
+  const update = async () => {
+    if (search !== started || !search.text) {
+      return;
+    }
+    const found = await entriesWith(started.text, start);
+    const current = started.entries[started.position];
+    started.entries = [...started.entries.filter((entry) => entry < start), ...found];
+    started.position = started.entries.findLastIndex((entry) => entry <= current);
+    showCount();
+  };
+  inTurn(update).catch(() => undefined); // `watch` reports the error
+}
+
+function positionOfThePointedMatch() {
+  return marksOfTheMatch().findIndex((mark) => mark.classList.contains("pointed"));
 }
 
 function marksOfTheMatch() {
@@ -209,7 +239,8 @@ function marksOfTheMatch() {
 function showCount() {
   const { text, entries, position } = search;
   const marks = marksOfTheMatch();
-  const pointed = marks.findIndex((mark) => mark.classList.contains("pointed"));
+  const pointed = positionOfThePointedMatch();
   const within = marks.length > 1 && pointed >= 0 ? ` (${pointed + 1}/${marks.length})` : "";
-  findCount.textContent = entries.length ? `${position + 1} of ${entries.length}${within}` : text && "No match";
+  const count = position < 0 ? `${entries.length} new` : `${position + 1} of ${entries.length}${within}`;
+  findCount.textContent = entries.length ? count : text && "No match";
 }

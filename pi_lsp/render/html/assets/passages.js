@@ -9,6 +9,7 @@ let path = [];
 let passagesByKey = new Map();
 let rowsByKey = new Map();
 let isLoading = false;
+let scrollRest = 0;
 /** The findings of passages that are not loaded arrive with the heading. */
 let findingsByPassage = {};
 let resolveFirstFindings;
@@ -73,12 +74,24 @@ function currentPlace() {
   return passage ? { key: keyOf(passage), top: topOf(passage) } : null;
 }
 
+/**
+ * A browser scrolls only by whole pixels, and passages have fractional heights. The rest is made up by padding, or
+ * else the text would tremble and drift each time that a passage above it is loaded.
+ */
+function scrollTextBy(distance) {
+  const wanted = main.scrollTop - scrollRest + distance;
+  main.scrollTop = Math.ceil(wanted);
+  const rest = main.scrollTop - wanted;
+  scrollRest = Math.abs(rest) < 2 ? rest : 0; // a larger rest means that the text ends here
+  main.style.setProperty("padding-top", `calc(0.4em + ${scrollRest}px)`);
+}
+
 function goToPlace(place) {
   const passage = passagesByKey.get(place?.key);
   if (state.isFollowing) {
     main.scrollTop = main.scrollHeight;
   } else if (passage && !passage.hidden) {
-    main.scrollTop += topOf(passage) - Math.max(place.top, -passage.offsetHeight);
+    scrollTextBy(topOf(passage) - Math.max(place.top, -passage.offsetHeight));
   }
 }
 
@@ -100,17 +113,21 @@ function goToAnchor({ place, block, top, height }) {
   }
   if (shown === block) {
     // After text rewraps, the same fraction of the block stays above the top edge.
-    main.scrollTop += topOf(block) - (top < 0 && height ? (top * block.clientHeight) / height : top);
+    scrollTextBy(topOf(block) - (top < 0 && height ? (top * block.clientHeight) / height : top));
   } else {
-    main.scrollTop += (shown ? topOf(shown) : bottomOf(block.parentElement)) - ROOM_ABOVE;
+    scrollTextBy((shown ? topOf(shown) : bottomOf(block.parentElement)) - ROOM_ABOVE);
   }
 }
 
-/** Makes a change without moving what the user is reading. */
+/** Makes a change without moving what the user is reading, or losing what they selected. */
 function keepingPosition(change) {
   const anchor = currentAnchor();
-  change();
+  const wasPinned = isPinned();
+  keepingSelection(change);
   goToAnchor(anchor);
+  if (wasPinned && !state.isFollowing) {
+    pinned.scrollTop = main.scrollTop;
+  }
 }
 
 /** Puts each element in the place of the one with its key; a new one goes to the end. */
@@ -224,6 +241,8 @@ async function elementsOf(entry) {
 /** Applies the server's update, which holds either the appended passages or, with `isWhole`, all of them. */
 function applyUpdate({ isWhole, passages, turns }) {
   remember({ isFollowing: isReader && isAtTheEnd() });
+  const changed = parse(passages);
+  const pointedMatch = positionOfThePointedMatch();
   keepingPosition(() => {
     if (isWhole) {
       // Pi may have gone back in the tree. A user who is not following the end stays on the current branch.
@@ -233,11 +252,13 @@ function applyUpdate({ isWhole, passages, turns }) {
       choosePath();
     }
     put(parse(turns ?? ""), rowsByKey, turnList);
-    putPassages(parse(passages));
+    putPassages(changed);
     if (!passagesByKey.get(state.branch)?.classList.contains("abandoned")) {
       remember({ branch: null });
     }
   });
+  marksOfTheMatch()[pointedMatch]?.classList.add("pointed");
+  findAgain(isWhole || !changed.length ? 0 : keyOf(changed[0]));
 }
 
 /** Keeps the page up to date. The server answers when the file changes, and this retries after a restart. */
@@ -254,8 +275,9 @@ async function watch() {
   while (version) {
     try {
       await (hasFailed || ask("change", { version }));
-      const entries = passagesBetween(0, main.clientHeight).map(keyOf);
+      const entries = [...passagesBetween(0, main.clientHeight), ...selectedPassages()].map(keyOf);
       const update = await ask("update", { version, entries });
+      await dragEnded;
       hasFailed = false;
       showNotice(update.notice);
       if (update.passages !== undefined) {
