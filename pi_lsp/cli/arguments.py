@@ -1,6 +1,6 @@
 """Turns an operation's parameters into the arguments of its command."""
 
-from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from argparse import Action, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from typing import Any
 
 from pi_lsp.cli.summaries import JSON_HELP, NO_PAGER, NO_PAGER_HELP, SESSION_DIR_HELP
@@ -8,6 +8,15 @@ from pi_lsp.errors import MissingParameterError, UsageError
 from pi_lsp.operation.operation import Operation, Parameter
 
 _SEVERAL_WORDS = "..."
+_SEVERAL_VALUES = ",…"
+
+
+class _AddToList(Action):
+    """A flag that takes values separated by commas can also be repeated."""
+
+    def __call__(self, parser: ArgumentParser, parsed: Namespace, value: object, flag: str | None = None) -> None:
+        earlier = getattr(parsed, self.dest)
+        setattr(parsed, self.dest, value if earlier is None else f"{earlier},{value}")
 
 
 def add_arguments(parser: ArgumentParser, operation: Operation) -> None:
@@ -60,11 +69,12 @@ def _add_flag(parser: ArgumentParser, parameter: Parameter) -> None:
     usage = parameter.option.cli.split()
     flags = [word for word in usage if word.startswith("-")]
     if parameter.kind is bool:
-        action = BooleanOptionalAction if parameter.default else "store_true"
-        parser.add_argument(*flags, dest=parameter.name, action=action, help=parameter.option.help)
+        switch = BooleanOptionalAction if parameter.default else "store_true"
+        parser.add_argument(*flags, dest=parameter.name, action=switch, help=parameter.option.help)
     else:
         metavar = None if usage[-1] in flags else usage[-1]
-        parser.add_argument(*flags, dest=parameter.name, metavar=metavar, **_argparse_options(parameter))
+        action = _AddToList if usage[-1].endswith(_SEVERAL_VALUES) else "store"
+        parser.add_argument(*flags, dest=parameter.name, action=action, metavar=metavar, **_argparse_options(parameter))
 
 
 def _add_positional(parser: ArgumentParser, parameter: Parameter) -> None:

@@ -69,7 +69,7 @@ def test_every_block_is_a_row_and_an_unknown_field_is_spelled_out(show):
         ("--view trace --tail 2", [7, 8]),
         ("--view trace --exclude user", [4, 7]),
         ("--view trace --only new-event,toolResult", [6]),
-        ("--only user,toolCall --exclude image", [2, 4, 8]),
+        ("--only user --only toolCall --exclude image", [2, 4, 8]),
         ("--only type:a:b", [6]),
         ("--only User", []),
         ("--exclude message", [1, 6]),
