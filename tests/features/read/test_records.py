@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.support.build import records
+from tests.support.build import copied
 from tests.support.other_agents import busy_claude_log, busy_codex_log
 
 WIKI = "b602ef1b"
@@ -119,7 +119,7 @@ def test_a_number_stands_wherever_an_id_does(show, tmp_path):
     assert show("--since 4 --before 7").stdout == show("--since 5ccccccc --before ffffffff").stdout
     assert show("--since 1").stdout == show("").stdout
     show(f"5 --fork {tmp_path / 'fork.jsonl'}")
-    assert records(tmp_path / "fork.jsonl")[-1]["id"] == "dddddddd"
+    assert copied(tmp_path / "fork.jsonl")[-1]["id"] == "dddddddd"
 
 
 @pytest.mark.parametrize(
