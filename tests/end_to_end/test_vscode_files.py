@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.masking.made_up import noise, password
 from tests.support import tools
+from tests.support.build import Build
 from tests.support.repository import Repo
 from tests.support.synth import START_MS
 from tests.support.window import EDITOR
@@ -140,3 +141,28 @@ def test_files_as_they_were(code, top, repo, tmp_path):
     say(code, "where are you?", "|The project has moved")
     code.screenshot(tmp_path / "resumed.png")
     assert repo.git("status", "--porcelain") == "" and (repo.top / "cart.py").read_text() == "total = 99\n"
+
+
+def test_a_retry_from_another_machine_survives_a_reload_and_keeps_its_work(code, top, tmp_path):
+    code.palette("Terminal: Kill All Terminals")
+    code.tidy_up()
+    sessions = top / "agent" / "sessions"
+    Build(41, "/Users/ann/shop", hour=950).chat("sweep the floor").save_in(sessions)
+    before = set(sessions.rglob("*.jsonl"))
+    code.session_row("sweep the floor").click()
+    code.page_with("re: sweep the floor").get_by_text("Retry from here").click()
+    assert code.shows(MESSAGE, "Forked before T000 “sweep the floor”.").bounding_box()["height"] < 30
+    code.page_with("The fork is empty")
+    code.session_row("empty fork of sweep the floor")
+    code.reload()
+    for typed, answer in ((" twice", "on it.|sweep the floor twice"), ("and mop", "floor twice|and mop")):
+        code.page_with("Resume in Terminal").get_by_text("Resume in Terminal").click()
+        code.shows(TERMINAL, "faux-1")
+        expect(code.page.locator(".terminal-wrapper .xterm-helper-textarea")).to_be_focused()
+        if typed == " twice":
+            code.shows(TERMINAL, "sweep the floor")
+        say(code, typed, answer)
+        code.palette("Terminal: Kill All Terminals")
+    code.page_with("2 prompts of its own").get_by_text("Compare with the original").click()
+    code.page_with("re: sweep the floor").get_by_text("and mop").first.wait_for()
+    assert len(set(sessions.rglob("*.jsonl")) - before) == 1

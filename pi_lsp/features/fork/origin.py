@@ -176,7 +176,8 @@ def _point(fork: Session, source: Session, original: Entry | None) -> ForkPoint 
     end = end_of_turn(turn)
     if any(entry.kind in CONVERSATION and original.index < entry.index <= end.index for entry in turn.entries):
         return ForkPoint(original, original, "within")
-    return ForkPoint(original, original, "after")
+    last = end if source.format.needs_conversion else original  # A conversion drops the notices that end a turn.
+    return ForkPoint(last, last, "after")
 
 
 def _path(folder: str) -> Mono:
