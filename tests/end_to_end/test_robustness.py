@@ -93,7 +93,8 @@ def fork_at(session, entry):
             assert find_problems(made) == []
         else:
             linked = [step.id for step in session.path_to(entry) if step.trait is not Trait.LOOSE]
-            assert [step.id for step in made.entries] == linked
+            assert [step.id for step in made.entries if not made.moves([step])] == linked
+            assert to_text(perform("origin", made.path).document())
         repaired = load(perform("fork", session, repair=True, **given).path)
         assert not [problem for problem in find_problems(repaired) if problem.code in REPAIRABLE]
     else:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from pi_lsp.features.fork.fork import fork
 from pi_lsp.session import Kind, Status
 from pi_lsp.session.context import build_context
 from pi_lsp.session.health import find_problems
@@ -216,7 +217,7 @@ def test_what_came_before_a_move_stays_in_the_old_folder(log, saved):
     log.cwd = "/home/dev/blog"
     log.records.append({"type": "relocated", "relocatedCwd": log.cwd, "sessionId": log.id})
     session = saved(log.turn("write the post", "Written."))
-    forks = [load(data("fork", session.path, entry=turn)["path"]) for turn in ("T001", "T002")]
-    assert [fork.head.cwd for fork in forks] == ["/home/dev/shop", "/home/dev/blog"]
+    forks = [fork(session, turn) for turn in ("T001", "T002")]
+    assert [load(made.path).head.cwd for made in forks] == ["/home/dev/shop", "/home/dev/blog"]
     assert "cd /home/dev/shop && touch a.py" in text("trace", session.path)
     assert data("check", session.path)["notUnderstood"] == []

@@ -101,7 +101,8 @@ def test_another_agent_is_not_the_user(log, saved, content, fields, turns):
     assert (last["kind"], last["text"], last["note"]) == ("agent message", "Merged.", "(from ovens)")
     assert len(data("extract", path, what="user-messages")["items"]) == 1 and len(load(path).turns) == turns
     fork = load(data("fork", path, entry=f"T00{turns - 1}")["path"])
-    assert fork.leaf.kind is Kind.CUSTOM_MESSAGE and fork.message(fork.leaf).text == content
+    message, _move = fork.entries[-2:]
+    assert message.kind is Kind.CUSTOM_MESSAGE and fork.message(message).stored_text == content
 
 
 def test_a_paste_is_searched_but_does_not_label_the_prompt(saved):

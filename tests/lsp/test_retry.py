@@ -11,6 +11,7 @@ import pytest
 
 from pi_lsp.audience import speaking_to
 from pi_lsp.editor.menu import forks
+from pi_lsp.errors import PiLspError, UsageError
 from tests.lsp.test_pages import body, opened
 from tests.support.build import Build, load, records
 from tests.support.editor import editor, until
@@ -64,6 +65,16 @@ def test_a_fork_from_elsewhere_moves_to_its_folder_in_the_clone(how, tmp_path, s
     assert "same project" not in " ".join(made["notes"])
     again = data("fork", made["path"], entry="T000", worktree=str(tmp_path / "again"), repo=str(clone.top))
     assert Path(again["worktree"], "api", "cart.py").read_text() == CART
+
+
+def test_only_a_named_repository_has_to_work(tmp_path, sessions, monkeypatch):
+    monkeypatch.chdir(Repo(tmp_path / "shop").top)  # It has no commit.
+    source = Build(cwd="C:\\Users\\ann\\shop").chat("one").save(tmp_path / "s.jsonl")
+    assert note_in(data("fork", source, entry="T000")["path"]).startswith("The project has moved from C:")
+    with pytest.raises(PiLspError, match="There is no folder"):
+        data("fork", source, entry="T000", repo="nowhere")
+    with pytest.raises(UsageError, match="only for a worktree"):
+        data("fork", Build(cwd=str(tmp_path)).chat("one").save_in(sessions), entry="T000", repo=".")
 
 
 def test_a_folder_of_another_project_is_called_that(tmp_path, sessions, monkeypatch):
@@ -145,6 +156,10 @@ async def test_an_empty_fork_says_what_it_is(has_a_record, tmp_path, sessions):
     assert title in text("find") and "The fork is empty" in text("origin", path)
     assert data("compare", path)["right"]["entries"] == []
     async with editor(tmp_path, pages=True) as code:
-        assert title in (await opened(code, uri=path.as_uri())).html
+        reader = (await opened(code, uri=path.as_uri())).html
+        assert all(said in reader for said in (title, "This fork is empty", "About this fork"))
+        assert title in str(await code.request("sessionList"))
+    assert "This fork is empty" in text("outline", path)
+    assert ("edit and retry “oil the hinges”" in text("outline", path)) == has_a_record
     shutil.move(source, tmp_path / "gone")
-    assert "empty fork" in text("find")
+    assert "empty fork" in text("find") and "was not found" in text("origin", path)

@@ -24,7 +24,7 @@ write_new(sys.argv[1], (os._exit(9) for _ in "x"))
 
 @pytest.mark.parametrize("later", ["fork", "index"])
 def test_the_draft_of_a_killed_fork_is_swept(sessions, cli, later):
-    path = Path(Build().chat("one").save_in(sessions))
+    path = Path(Build(cwd=str(sessions)).chat("one").save_in(sessions))
     command = [sys.executable, "-c", KILLED_WHILE_WRITING, path.with_name("fork.jsonl")]
     killed = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     reserve_process_id(int(killed.stdout.readline()))

@@ -43,7 +43,7 @@ def test_after_cd_a_session_is_the_new_folders_and_earlier_commands_stay(sign, c
     session = load(path := log.save_in(claude_home))
     monkeypatch.chdir(blog)
     assert data("outline", "last")["path"] == str(path)
-    assert records(data("fork", path, entry="T000")["path"])[0]["cwd"] == "/home/dev/shop"
+    assert "This session was in /home/dev/shop," in records(data("fork", path, entry="T000")["path"])[-1]["content"]
     (call,) = (call for reply in session.of_kind(Kind.ASSISTANT) for call in session.message(reply).calls)
     assert call.command.startswith("cd /home/dev/shop")
 

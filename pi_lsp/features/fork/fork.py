@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from pi_lsp.features.fork.fork_worktree import Worktree
 
 _OBSTACLES_LISTED = 5
-_GIST_CHARS_IN_ONE_LINE = 24
 _ENTRY = Option("an entry id or its start; T013 means after that turn", cli="[ENTRY]", lsp="entry", example="T013")
 _ANYWAY = Option("fork even if the log is damaged, and list each problem", cli="--anyway", lsp="anyway")
 _REPAIR = Option("repair what makes providers reject it; without ENTRY, keep all of it", cli="--repair", lsp="repair")
@@ -158,6 +157,8 @@ def fork(
     accepted = [str(obstacle.problem) for obstacle in found]
     losses = list(fork_losses(session, last))
     notes = [points.headline(session, point)]
+    if points.is_before_all_prompts(session, point):
+        notes.append(points.EMPTY)
     if repair:
         notes += points.repair_remarks(plan.repairs) or ["Nothing needed repair."]
     notes += [*(f"Accepted: {problem}" for problem in accepted), *points.history_remarks(session, point, losses)]
@@ -180,7 +181,7 @@ def fork(
         turn=session.turn_name(point.named),
         prompt=prompt,
         resume_command=pi_command(path, offers_a_prompt=offers_a_prompt),
-        summary=points.headline(session, point, _GIST_CHARS_IN_ONE_LINE),
+        summary=points.headline(session, point, is_short=True),
         accepted=accepted,
         repairs=plan.repairs,
         losses=losses,

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
+from typing import NamedTuple
 
 from pi_lsp.audience import worded
 from pi_lsp.base.paths import file_name, normal_path
 from pi_lsp.document.words import one_line
-from pi_lsp.errors import NoRepositoryError
+from pi_lsp.errors import PiLspError
 from pi_lsp.session import Entry, Session
 from pi_lsp.session.format import Move
 from pi_lsp.session.message import NewFolder
@@ -15,6 +15,14 @@ from pi_lsp.store import Store
 from pi_lsp.store.checkouts import checkout_holding
 
 _READ_AGAIN = "Its files may differ from those seen so far, so read a file again before you rely on it."
+
+
+class _Project(NamedTuple):
+    """Where a project was, where it is now, and the session's folder within it."""
+
+    earlier_tops: tuple[str, ...]
+    top: str
+    subfolder: str
 
 
 def is_elsewhere(cwd: str) -> bool:
@@ -70,28 +78,32 @@ def move_remark(old_folder: str, to: NewFolder) -> str:
     return f"{remark} That does not seem to be the same project. If you have the project, {remedy}."
 
 
-def _clone(store: Store, session: Session, repo: str) -> tuple[tuple[str, ...], str, str] | None:
-    """Return where the repository was, where it is, and the session's folder within it."""
+def _clone(store: Store, session: Session, repo: str) -> _Project | None:
     if not repo and not any(map(checkout_holding, store.folders_for_git)):
         return None
     from pi_lsp.activity.record import Record  # Only this case needs the git modules.
     from pi_lsp.features.files.repositories import repository_of
 
-    with suppress(NoRepositoryError):
+    try:
         located = repository_of(store, Record(session), repo)
-        top, placement = located.repository.top, located.placement
-        earlier_tops = tuple(earlier for earlier in placement.tops if earlier != normal_path(top))
-        return earlier_tops or (session.head.cwd,), top, placement.path_in_repository(session.head.cwd) or ""
-    return None
+    except PiLspError:  # A plain fork needs no git, so only a repository that the user named has to work.
+        if repo:
+            raise
+        return None
+    top, placement = located.repository.top, located.placement
+    earlier_tops = tuple(earlier for earlier in placement.tops if earlier != normal_path(top))
+    subfolder = placement.path_in_repository(session.head.cwd) or ""
+    return _Project(earlier_tops or (session.head.cwd,), top, subfolder)
 
 
-def _namesake(store: Store, cwd: str) -> tuple[tuple[str, ...], str, str] | None:
-    """Find a working folder that is named like the session's folder or one above it. The result is as `_clone`'s."""
+def _namesake(store: Store, cwd: str) -> _Project | None:
+    """Find a working folder that is named like the session's folder or one above it."""
     old = normal_path(cwd)
     names = old.replace("\\", "/").split("/")
     for top in dict.fromkeys([*store.project_tops(), *store.folders]):
         for depth in range(len(names), 1, -1):
             subfolder = "/".join(names[depth:])
             if names[depth - 1] == file_name(top) and os.path.isdir(os.path.join(top, subfolder)):
-                return (old[: len("/".join(names[:depth]))],), top, subfolder
+                old_top = old[: len("/".join(names[:depth]))]
+                return _Project((old_top,), top, subfolder)
     return None

@@ -23,11 +23,11 @@ from pi_lsp.document.blocks import (
     lazy_body,
     line,
 )
-from pi_lsp.errors import NotFoundError
 from pi_lsp.family.titles import session_title
+from pi_lsp.features.fork import points
 from pi_lsp.features.fork.compare import fork_source, last_shared
 from pi_lsp.features.fork.moving import is_elsewhere, move_remark
-from pi_lsp.features.fork.points import ForkPoint, edited_remark, headline, history_remarks, repair_remarks
+from pi_lsp.features.fork.points import ForkPoint
 from pi_lsp.features.fork.resume import pi_command
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option, SessionName
@@ -70,7 +70,8 @@ class Origin(NamedTuple):
             blocks.append(Section("History", [item(remark) for remark in remarks]))
         if not self.fork.format.needs_conversion and not is_elsewhere(self.fork.head.cwd):
             command = pi_command(self.fork.path, offers_a_prompt=bool(self.fork.waiting_prompt))
-            blocks.append(Section("To resume it in your own terminal", [Code(command, "bash")]))
+            copy = Choice("Copy", "copyText", {"text": command}, "Copy this command")
+            blocks.append(Section("To resume it in your own terminal", [buttons(copy), Code(command, "bash")]))
         return Document(blocks, subject, self.fork.ref(), subject)
 
     def data(self) -> Json:
@@ -85,15 +86,16 @@ class Origin(NamedTuple):
     def _opening(self) -> Iterator[Block]:
         source, point = self.source, self.point
         link = Link(self.source_title, source.ref(point.named if point else None))
-        forked = headline(source, point) if point else "Forked before the first prompt."
+        forked = points.headline(source, point) if point else "Forked before the first prompt."
         yield line(f"{forked} The original stays as it is: ", link)
 
     def _next_step(self) -> Iterator[Block]:
         prompts = sum(entry.kind is Kind.USER for entry in self._own_entries)
         waiting = self.fork.waiting_prompt
-        resume = choices.resume(self.fork)._replace(text="Resume in Terminal")
         compare = choices.view("Compare with the original", "compare", "The two side by side, from where they diverge")
-        yield buttons(resume, choices.read("Read"), *([compare] if prompts else []))
+        yield buttons(*_ways_on(self.fork), *([compare] if prompts else []))
+        if not prompts and (self.point is None or points.is_before_all_prompts(self.source, self.point)):
+            yield line(points.EMPTY)
         if waiting:
             yield line("Pi opens with this prompt in its input. Nothing is sent until you press Enter.")
             is_long = waiting.text.count("\n") + len(waiting.text) // 100 > _PROMPT_LINES_SHOWN
@@ -101,7 +103,7 @@ class Origin(NamedTuple):
         elif prompts:
             yield line(f"The fork has {words.count(prompts, 'prompt')} of its own. Pi goes on from there.")
         else:
-            yield line("Pi opens at that point and waits for you. Tell it how to go on, or what to do differently.")
+            yield line("Pi opens at that point and waits for you. Tell it how to go on.")
 
     def _files(self) -> Iterator[Block]:
         fork, source, point = self.fork, self.source, self.point
@@ -118,7 +120,7 @@ class Origin(NamedTuple):
         else:
             yield line("Pi works in ", _path(cwd) if cwd else "the folder in which it starts", ", on today's files.")
         if point and not (move and move.is_a_worktree) and (edited := files_edited_after(source, point.last)):
-            yield line(edited_remark(source, edited), " This fork does not undo those edits.")
+            yield line(points.edited_remark(source, edited), " This fork does not undo those edits.")
             before = {"before": True} if point.relation == "before" else {}
             again = choices.with_files(choices.fork_at("", source, point.named, "", **before), choices.WITH_FILES)
             yield buttons(self._on_source(again))
@@ -138,29 +140,41 @@ class Origin(NamedTuple):
     def _history(self) -> Iterator[str]:
         source, point = self.source, self.point
         if point is None:
-            yield "The fork is empty. Pi starts it with no history."
             return
         repairs = RepairPlan(source, point.last).repairs
         is_repaired = bool(repairs) and not RepairPlan(self.fork, self.copied).repairs
         if is_repaired:
-            yield from repair_remarks(repairs)
+            yield from points.repair_remarks(repairs)
         for obstacle in obstacles(source, point.last) if point.last else ():
             if not (is_repaired and obstacle.problem.code in REPAIRABLE):
                 yield f"Accepted: {obstacle.problem}"
-        yield from history_remarks(source, point)
+        yield from points.history_remarks(source, point)
 
     def _on_source(self, choice: Choice) -> Choice:
         return choice._replace(arguments=choice.arguments | {"uri": self.source.path})
 
 
-def run(caller: Caller, params: OriginParams) -> Origin:
+class NoOrigin(NamedTuple):
+    """The result of `origin` for a fork whose source is gone, or for no fork at all. It can still be resumed."""
+
+    session: Session
+    is_lost: bool
+
+    def document(self) -> Document:
+        lost = line("The original of this fork was not found: ", _path(self.session.head.parent_session))
+        reason = lost if self.is_lost else line("This session is no fork.")
+        return Document([reason, buttons(*_ways_on(self.session))], "Origin", self.session.ref())
+
+    def data(self) -> Json:
+        return {"source": None, "entry": None, "notes": []}
+
+
+def run(caller: Caller, params: OriginParams) -> Origin | NoOrigin:
     fork, _ = caller.open(params.session)
     source = fork_source(caller.store, fork)
     if source is None:
-        parent = fork.head.parent_session
-        is_gone = parent and not caller.store.parent_of(fork.path, fork.head)
-        cause = f"The original of this fork, {parent}, was not found." if is_gone else "This session is no fork."
-        raise NotFoundError(cause, "You can still read and resume it.")
+        is_lost = bool(fork.head.parent_session) and not caller.store.parent_of(fork.path, fork.head)
+        return NoOrigin(fork, is_lost)
     copied, original = last_shared(source, fork)
     point = _point(fork, source, original)
     title = words.gist(session_title(caller.store, source), _TITLE_CHARS)
@@ -178,6 +192,10 @@ def _point(fork: Session, source: Session, original: Entry | None) -> ForkPoint 
         return ForkPoint(original, original, "within")
     last = end if source.format.needs_conversion else original  # A conversion drops the notices that end a turn.
     return ForkPoint(last, last, "after")
+
+
+def _ways_on(fork: Session) -> list[Choice]:
+    return [choices.resume(fork)._replace(text="Resume in Terminal"), choices.read("Read")]
 
 
 def _path(folder: str) -> Mono:

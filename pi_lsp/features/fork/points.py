@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from pi_lsp.base.paths import relative_path
+from pi_lsp.audience import worded
+from pi_lsp.base.paths import file_name, is_inside_folder, relative_path
 from pi_lsp.document import words
 from pi_lsp.document.edits import abbreviated_list
 from pi_lsp.document.labels import turn_gist
@@ -15,6 +16,7 @@ from pi_lsp.session.fork import end_of_turn
 from pi_lsp.session.message import Image
 from pi_lsp.session.repair import Repair
 
+EMPTY = "The fork is empty, as no prompt came before that point."
 _FILES_NAMED = 3
 
 
@@ -44,11 +46,16 @@ def point_before_prompt(session: Session, name: str) -> ForkPoint:
     return ForkPoint(session.parent(prompt), prompt, "before")
 
 
-def headline(session: Session, point: ForkPoint, gist_chars: int = 50) -> str:
-    gist = turn_gist(session, session.turn_of(session.opener(point.named)), gist_chars)
-    at_line = f", at line {point.named.line}" if point.relation == "within" else ""
+def headline(session: Session, point: ForkPoint, *, is_short: bool = False) -> str:
+    """Say where the fork ends. The short form fits one line of a notification."""
+    gist = turn_gist(session, session.turn_of(session.opener(point.named)), 24 if is_short else 50)
+    at_line = f", at line {point.named.line}" if point.relation == "within" and not is_short else ""
     forked = "Forked into Pi" if session.format.needs_conversion else "Forked"
     return f"{forked} {point.relation} {session.turn_name(point.named)} “{gist}”{at_line}."
+
+
+def is_before_all_prompts(session: Session, point: ForkPoint) -> bool:
+    return not any(entry.kind in TURN_OPENERS for entry in session.backwards(point.last))
 
 
 def repair_remarks(repairs: Sequence[Repair]) -> list[str]:
@@ -57,16 +64,21 @@ def repair_remarks(repairs: Sequence[Repair]) -> list[str]:
 
 def history_remarks(session: Session, point: ForkPoint, losses: Sequence[str] | None = None) -> Iterator[str]:
     """Say how the fork's history differs from what the user would expect."""
-    if not any(entry.kind in TURN_OPENERS for entry in session.backwards(point.last)):
-        yield "The fork is empty, as no prompt came before that point. Pi starts it with no history."
     yield from fork_losses(session, point.last) if losses is None else losses
     yield from _summary_remarks(session, point)
+    if point.last and point.last.kind is Kind.USER:
+        how = worded(terminal="fork with --before", editor="retry its turn")
+        yield f"It ends with a prompt that has no answer. To edit that prompt in Pi's input instead, {how}."
     if point.is_a_retry and (images := session.message(point.named).all(Image)):
         yield f"The prompt had {words.count(len(images), 'image')}, which you have to attach again."
 
 
 def edited_remark(session: Session, edited_since: Sequence[str]) -> str:
-    names = [words.one_line(relative_path(file, session.head.cwd)) for file in edited_since]
+    """Name the project's files first, and the others without their folders."""
+    cwd = session.head.cwd
+    inside = [relative_path(file, cwd) for file in edited_since if is_inside_folder(file, cwd)]
+    outside = [file_name(file) for file in edited_since if not is_inside_folder(file, cwd)]
+    names = list(map(words.one_line, inside + outside))
     edited = words.count(len(names), "file was", "files were")
     return f"{edited} edited after that point: {abbreviated_list(names, _FILES_NAMED)}."
 

@@ -124,12 +124,12 @@ def register(server: Server) -> None:
         if (card := await card_to_resume(asked)) is None:
             return None
         launch = await in_thread(terminal_resume_command, server.store, card)
-        if card is not asked:
+        if card is not asked and not server.client.hosts_pages:  # the fork's page says so
             launch = launch._replace(caveat=f"Its folder is not here, so Pi goes on in a fork, in {launch.folder}.")
         if not server.client.own_prompts:
             server.show_message(launch.advice)
         elif launch.caveat:
-            server.show_message(launch.caveat, types.MessageType.Warning if card is asked else types.MessageType.Info)
+            server.show_message(launch.caveat, types.MessageType.Warning)
         how = {"command": launch.command, "folder": launch.folder or None, "title": launch.agent.title}
         return how if card is asked else how | {"origin": {"view": "origin", "uri": file_uri(card.path)}}
 

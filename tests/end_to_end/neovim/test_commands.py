@@ -115,6 +115,24 @@ def test_lenses_open_a_trace_and_retry_in_a_terminal(nvim, session, programs):
     assert session.read_bytes() == tools.EXAMPLE.read_bytes()
 
 
+def test_a_fork_from_another_machine_is_resumed_from_its_view_in_one_place(nvim, session, programs):
+    (programs / "pi").write_text('#!/bin/sh\necho "$2" >> "$HOME/resumed"\necho started\n')
+    (programs / "pi").chmod(0o755)
+    nvim.edit(session)
+    nvim.command("PiLsp resume")
+    nvim.shows("started")
+    (fork,) = set(session.parents[1].rglob("*.jsonl")) - {session}
+    nvim.edit(fork)
+    nvim.act("About this fork")
+    nvim.shows("is not on this machine")
+    nvim.command("PiLsp resume")
+    nvim.shows("started")
+    nvim.edit(session)
+    nvim.command("PiLsp resume")
+    nvim.shows("started")
+    assert Path.home().joinpath("resumed").read_text().splitlines() == [str(fork)] * 3
+
+
 def test_fork_asks_for_a_turn(nvim, session):
     nvim.command("PiLsp fork cart")
     nvim.choose("Cart rounding")
