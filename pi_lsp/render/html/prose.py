@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -21,8 +21,9 @@ _CODE_OR_LINK = re.compile(
 
 @lru_cache(512)  # a turn is rendered again each time that it grows
 def prose(source: str) -> str:
+    parser = _parser(finds_links=any(map(source.lower().__contains__, _WEB)))  # looking takes a third of the time
     # The output is made printable too, because an entity can spell a control character.
-    return printable(_PARSER.render(printable(source)))
+    return printable(parser.render(printable(source)))
 
 
 def typed(source: str) -> str:
@@ -72,7 +73,11 @@ def _link_start(address: str) -> str:
     return tag("a", href=href, title=address[:500], rel="noopener noreferrer").removesuffix("</a>")
 
 
-_PARSER = MarkdownIt("js-default", {"html": False, "breaks": True, "linkify": True}, renderer_cls=_Renderer)
-_PARSER.disable("reference")  # a line that defines a link reference would vanish
-if _PARSER.linkify:
-    _PARSER.linkify.set({"fuzzy_link": False, "fuzzy_email": False})  # setup.py must not become a link
+@cache
+def _parser(*, finds_links: bool) -> MarkdownIt:
+    options = {"html": False, "breaks": True, "linkify": finds_links}
+    parser = MarkdownIt("js-default", options, renderer_cls=_Renderer)
+    parser.disable("reference")  # a line that defines a link reference would vanish
+    if parser.linkify:
+        parser.linkify.set({"fuzzy_link": False, "fuzzy_email": False})  # setup.py must not become a link
+    return parser
