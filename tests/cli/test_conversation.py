@@ -57,7 +57,7 @@ def test_markdown_code_and_diffs_are_in_colour(command, edited):
     assert "+applied" not in raw
 
 
-@pytest.mark.parametrize("command", ["detail"])
+@pytest.mark.parametrize("command", ["show", "detail"])
 def test_a_prompt_is_shown_as_typed(command, save):
     lines = ["# edit __init__.py", "ignore *.pyc and *.log in C:\\_build", "if ready:", "    ship(`order`)"]
     path = save(Build().chat("\n".join(lines)))

@@ -128,11 +128,12 @@ class TestOneWindow:
         code.shows(".monaco-hover", "def total(rows").get_by_text("Read all of it").click()
         expect(code.page_with("Cart rounding").locator(".call.pointed[open]")).to_contain_text("def total(rows")
         code.palette("Pi: Fork Session")
+        code.choose("How to fork at T001", "another", "At another turn")
         code.choose("Fork at", "~T003", "How many files")
         code.choose("How to fork", "", "Fork after this turn")
         assert copied(self.new_fork(code, "Forked after ~T003")) == records(path)[1:20]
         code.button("Read")
-        code.page_with("has a parent session")
+        code.page_with("Fork of Cart rounding")
 
     def test_a_picker_opens_only_after_the_page_has_taken_its_focus_back(self, code):
         self.stored(code, Build(23, "/home/dev/door", hour=702).chat("oil the hinges"))
@@ -179,7 +180,8 @@ class TestOneWindow:
             reader.locator("nav a", has_text=prompt).wait_for(state="attached")
 
         def place():
-            return round(reader.get_by_text("output 20.").bounding_box()["y"])
+            """Measured within the page, since a click that Playwright retries also scrolls the workbench by 5 px."""
+            return reader.get_by_text("output 20.").evaluate("(line) => line.getBoundingClientRect().top")
 
         code.session_row("live 0.").click()
         code.page_with("live 0.")
@@ -193,10 +195,10 @@ class TestOneWindow:
         append("first addition")
         code.palette("Pi: Restart Server")
         append("after the restart")
-        assert place() == before
+        assert place() == pytest.approx(before, abs=0.1)
         code.reload()
         reader = code.page_with("output 20.")
-        assert abs(place() - before) <= 1
+        assert place() == pytest.approx(before, abs=0.1)
         reader.get_by_role("button", name="Go to the end").click()
         append("followed")
         expect(reader.get_by_text("re: followed")).to_be_in_viewport()

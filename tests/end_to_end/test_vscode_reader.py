@@ -85,18 +85,19 @@ class TestReader:
         assert reader.evaluate(SELECTED) == "chosen command"
 
     def test_a_stretch_stays_still_and_commands_act_at_the_place(self, code):
-        build = long_session(400).chat("and then", "the end")
+        build = long_session(2000).chat("and then", "the end")
         path = build.save(code.folder / "long.jsonl")
-        reader = self.read(code, path, "T001.20")
-        reader.locator("nav a", has_text="T001.15").click()
-        heading = reader.locator(".stretch", has_text="T001.15")
+        reader = self.read(code, path, "T001.100")
+        reader.locator("nav a", has_text="T001.95").click()
+        heading = reader.locator(".stretch", has_text="T001.95")
         expect(heading).to_be_in_viewport()
         heading.evaluate(WATCH_THE_TOP)
-        reader.evaluate("loadPassages([2]).then(() => loadPassages([43])).then(() => loadPassages([84]))")
+        for entry in (2000, 2040, 2080):  # these are far above, and not loaded yet
+            reader.evaluate("(entry) => loadPassages([entry])", entry)
         tops = reader.evaluate("[...tops]")
         assert tops and max(tops) - min(tops) < 0.05
         code.page.keyboard.press("Shift+K")
-        expect(reader.locator("nav .here .name")).to_have_text("T001.14")
+        expect(reader.locator("nav .here .name")).to_have_text("T001.94")
 
         reader.locator("nav a", has_text="Now the parser.").click()
         reader.locator(".reply p", has_text="Now the parser.").click()

@@ -19,7 +19,10 @@ const ANOTHER_TURN: Offer = { label: "At another turn…", given: { another: tru
 const LINES_ABOVE = 3;
 
 const run = async (name: string, args: object) => vscode.commands.executeCommand(`pi-lsp.${name}`, args);
-const at = (turn?: string) => (turn ? ` at ${turn}` : "");
+
+function pickOfferAt(turn: string | undefined, offered: Offer[], question: string) {
+  return turn ? pickOffer([...offered, ANOTHER_TURN], `${question} at ${turn}?`) : pickOffer(offered, `${question}?`);
+}
 
 export function commands(
   context: vscode.ExtensionContext,
@@ -64,7 +67,7 @@ export function commands(
     if (offered && !offered.length) {
       return run("fork", { uri, entry: chosen }); // the server's error says why it cannot fork
     }
-    const how = offered && (await pickOffer(turn ? [...offered, ANOTHER_TURN] : offered, `How to fork${at(turn)}`));
+    const how = offered && (await pickOfferAt(turn, offered, "How to fork"));
     return how === ANOTHER_TURN.given ? fork({ uri }) : how && run("fork", { uri, ...how });
   }
 
@@ -73,9 +76,9 @@ export function commands(
     return chosen && action({ uri, entry: chosen, turn });
   }
 
-  async function openFile(place: Here): Promise<unknown> {
-    const which = await pickOffer(await offers("files", place), `Which file${at(place.turn)}?`);
-    return which && run("file", { uri: place.uri, ...which });
+  async function openFile({ uri, entry, turn }: Here): Promise<unknown> {
+    const which = await pickOfferAt(turn, await offers("files", { uri, entry }), "Which file");
+    return which === ANOTHER_TURN.given ? atAnEntry({ uri }, openFile) : which && run("file", { uri, ...which });
   }
 
   async function compare(place: Place): Promise<unknown> {
