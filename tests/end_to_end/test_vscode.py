@@ -132,7 +132,7 @@ class TestOneWindow:
         code.choose("Fork at", "~T003", "How many files")
         code.choose("How to fork", "", "Fork after this turn")
         assert copied(self.new_fork(code, "Forked after ~T003")) == records(path)[1:20]
-        code.button("Read")
+        code.page_with("The original stays").get_by_role("button", name="Read", exact=True).click()
         code.page_with("Fork of Cart rounding")
 
     def test_a_picker_opens_only_after_the_page_has_taken_its_focus_back(self, code):

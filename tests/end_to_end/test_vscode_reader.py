@@ -99,21 +99,24 @@ class TestReader:
         code.page.keyboard.press("Shift+K")
         expect(reader.locator("nav .here .name")).to_have_text("T001.94")
 
-        reader.locator("nav a", has_text="Now the parser.").click()
-        reader.locator(".reply p", has_text="Now the parser.").click()
-        code.palette("Pi: Fork Session")
-        code.choose("How to fork at T001", "", "Fork here")
-        code.shows(".notification-list-item-message", "Forked within T001")
-        fork = max(code.folder.parent.rglob("2???-*Z_*.jsonl"), key=lambda one: one.stat().st_mtime_ns)
-        assert records(fork)[-1]["message"]["content"][0]["text"] == "Now the parser."
+        def back_to_the_reader():
+            code.page.locator(".tab").nth(1).click()
+            code.page_with("T001.100")
 
         reader.locator("nav a", has_text="and then").click()
         code.palette("Pi: Show Context")
         assert "T002" in code.page_with("Context at").inner_text("h1")
-        code.shows(".tab", "hello").click()
-        code.page_with("re: and then")
+        back_to_the_reader()
         code.palette("Pi: Show Files as They Were Here")
-        code.page_with("parser.py")
+        assert "T002" in code.page_with("parser.py").inner_text("#page")
+        back_to_the_reader()
+        reader.locator("nav a", has_text="Now the parser.").click()
+        reader.locator(".run > summary", has_text="parser.py").click()
+        reader.locator(".call > summary", has_text="git commit").click()
+        code.palette("Pi: Fork Session")
+        code.choose("How to fork at T001", "", "Fork here")
+        result = next(one for one in build.session().entries if b"[main" in build.lines[one.line - 1])
+        code.page_with(f"at line {result.line}.")
 
     def test_a_subagent_opens_at_its_own_work_and_leads_to_its_parent_and_family(self, code):
         _, child = codex_pair(code.folder.parent / "home")
