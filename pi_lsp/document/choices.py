@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from pi_lsp.activity.findings.outcomes import FindingKind
 from pi_lsp.activity.findings.retry_points import first_to_leave_out
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.quoting import quoted
@@ -45,7 +46,9 @@ def retry_turn_options(session: Session, turn: Turn, *, short_label: bool = Fals
     return [*plain, *(with_files(choice, "Retry with files" if short_label else "") for choice in plain)]
 
 
-def retry_before(session: Session, entry: Entry, *, short_label: bool = True) -> list[Choice]:
+def retry_before(
+    session: Session, entry: Entry, kind: FindingKind | None = None, *, short_label: bool = True
+) -> list[Choice]:
     """Return buttons that retry from before what made the entry fail, and the repair if it was rejected for a flaw."""
     rejection = explain_rejection(session, entry)
     offer = repair_offer(session, entry) if rejection and rejection.causes else None
@@ -55,9 +58,9 @@ def retry_before(session: Session, entry: Entry, *, short_label: bool = True) ->
     if _opens_its_turn(session, left_out):  # The prompt is then better in Pi's input than unanswered in the history.
         plain = retry_turn(session, session.turn_of(left_out), EDIT_AND_RETRY)
     elif before:
-        text = "Retry from before the cause" if rejection else "Retry from before this step"
+        what = "the unchecked work" if kind is FindingKind.UNCHECKED else "the cause" if rejection else "this step"
         hint = f"A new session that keeps the work up to line {before.line:,}, on today's files. {_STAYS}"
-        plain = [fork_at(text, session, before, hint)]
+        plain = [fork_at(f"Retry from before {what}", session, before, hint)]
     else:
         plain = []
     return [*repairs, *plain, *(with_files(choice, WITH_FILES if short_label else "") for choice in plain)]

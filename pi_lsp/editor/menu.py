@@ -99,7 +99,7 @@ def _retry_choices(findings: Findings, entry: Entry) -> list[Choice]:
         return []
     start = retry_origin(findings, finding)
     retry = find_retries(session, session.path_to(start), [start]).get(start)
-    return choices.retry_before(session, retry.first_left_out, short_label=False) if retry else []
+    return choices.retry_before(session, retry.first_left_out, finding.kind, short_label=False) if retry else []
 
 
 def _leads_to_the_same_view(choice: Choice, inside: str) -> bool:

@@ -125,6 +125,7 @@ async def test_resuming_a_retry_whose_worktree_is_gone_asks_where(work, repo, se
         code.client.feature(types.WINDOW_SHOW_MESSAGE_REQUEST)(answer)
         retry = await code.command("fork", uri=work.save_in(sessions).as_uri(), entry="T000", worktree="../retry")
         its_fork = await code.command("fork", uri=retry["uri"], entry="T000", before=True)
+        assert f"moved from {repo.top} to {retry['worktree']}." in Path(its_fork["path"]).read_text()
         assert (await code.command("resume", uri=retry["uri"]))["folder"] == retry["worktree"] and not questions
         repo.git("worktree", "remove", "--force", retry["worktree"])
         assert await code.command("resume", uri=retry["uri"]) is None

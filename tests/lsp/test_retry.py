@@ -36,6 +36,7 @@ def test_a_failure_offers_two_or_three_forks():
     work.user("run the tests")
     at_once = work.bash("pytest | tail -1", "1 failed, 3 passed in 0.12s")
     later = work.bash("mypy | tail -1", "Found 1 error in 1 file (checked 3 source files)")
+    work.edit("cart.py", "1", "2")
     work.assistant("All green.")
     session, stuck = work.session(), nameless().session()
 
@@ -47,6 +48,7 @@ def test_a_failure_offers_two_or_three_forks():
 
     assert offered(session, session.get(at_once)) == with_files(EDIT_AND_RETRY)
     assert offered(session, session.get(later)) == [*with_files("Retry from before this step"), EDIT_AND_RETRY]
+    assert offered(session, session.leaf)[0] == "Retry from before the unchecked work"
     assert offered(stuck, stuck.leaf) == ["Repair in a fork", *with_files(EDIT_AND_RETRY)]
 
 

@@ -77,7 +77,7 @@ def _card(facts: ReviewFacts, finding: Finding, role: Role, remarks: Iterable[li
 
 
 def _retry_choices(session: Session, finding: Finding, retry: Retry) -> Iterator[Span]:
-    offered = choices.retry_before(session, retry.first_left_out)
+    offered = choices.retry_before(session, retry.first_left_out, finding.kind)
     yield from offered
     if retry.is_early:
         yield Faint(f"These go back to line {retry.point.line:,}, before the damage in this file.")
