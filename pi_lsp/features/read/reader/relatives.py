@@ -10,7 +10,7 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.family.copies import EntryIdentity, copy_in, not_inherited
 from pi_lsp.family.launches import Launches
 from pi_lsp.family.titles import card_title
-from pi_lsp.session import TURN_OPENERS, Entry, EntryRef, Session, Turn
+from pi_lsp.session import TURN_OPENERS, Entry, EntryRef, Session, Trait, Turn
 from pi_lsp.session.short_id import short_id
 from pi_lsp.store import Card, Store
 from pi_lsp.store.roots import SUBAGENT
@@ -86,10 +86,13 @@ class Relatives:
             return
         family = self.launches.family
         member = family.member(self._card)
+        # What a session launched is found by reading its log again, and this is asked after every append.
+        has_launched = any(entry.trait is Trait.LAUNCH for entry in self._session.entries)
+        subagents = family.launched(member) if has_launched else family.subagents.children_of(member.key)
         for noun, view, hint, members in (
-            ("subagent", "family", "Their tasks and answers", family.launched(member)),
+            ("subagent", "family", "Their tasks and answers", subagents),
             ("fork", "family", "The sessions that go on from this one", family.child_sessions(member)),
-            ("workflow run", "workflow", "Their status, budget and steps", family.runs(member)),
+            ("workflow run", "workflow", "Their status, budget and steps", family.runs(member) if has_launched else []),
         ):
             if members:
                 yield choices.fact(words.count(len(members), noun), view, hint)
