@@ -194,7 +194,7 @@ class PassageWalker(EntryWalker[Step]):
         for finding in self.findings.in_turn(turn):
             if finding.kind is FindingKind.UNCHECKED:
                 reason = doc.Faint(what_is_unchecked(self.findings, finding.entries[0]))
-                retries = choices.retry_before(self.session, retry_origin(self.findings, finding))
+                retries = choices.retry_before(self.session, retry_origin(self.findings, finding), finding.kind)
                 blocks: list[doc.Block] = [doc.line(doc.Strong("Unchecked"), reason), doc.buttons(*retries)]
                 yield doc.Box(doc.Role.ERROR, blocks, (finding.entry.index,))
 
