@@ -92,7 +92,9 @@ def heading(findings: Findings, title: str, turns: Sequence[Turn], figures: Sequ
     bars = [bar for one in active for bar in one.bars]
     chart = Chart(bars, "Context size and failures over time", "compaction", scale="{:,.0f} tokens", floor="of context")
     actions = [_REVIEW, choices.resume(session), choices.EXPORT, choices.copy_reference("Copy #"), choices.RAW_FILE]
-    return Heading(words.gist(title, _TITLE_CHARS), facts, actions, [chart], f"Session {session.id}")
+    return Heading(
+        words.gist(title, _TITLE_CHARS), facts, actions, [chart] if len(bars) > 1 else [], f"Session {session.id}"
+    )
 
 
 def _origin(session: Session, turns: Sequence[Turn]) -> Iterator[Span]:
