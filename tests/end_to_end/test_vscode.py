@@ -165,7 +165,7 @@ class TestOneWindow:
         code.shows(".monaco-menu .action-item.focused", "Open Raw File")
         code.page.keyboard.press("Enter")  # a menu ignores a click that comes at once
         code.shows(".tab.active", made.name[-18:])
-        assert len(list(folder.iterdir())) == 2
+        assert sum("mend the gate" in path.read_text() for path in folder.iterdir()) == 2
 
     def test_the_reader_keeps_its_place_through_appends_a_restart_and_a_reload(self, code):
         build = Build(12, str(code.folder), hour=901)
