@@ -59,7 +59,8 @@ def relative_item(relative: Relative, subject: Relative | None = None) -> Item:
     target = EntryRef(relative.path) if relative.path else None
     subagent = relative.subagent or SubagentNote()
     title = words.gist(subagent.task or relative.name, 60)
-    label = words.joined(words.gist(subagent.slug, 40), title)  # the tasks of one launch often start alike
+    is_described = " " in subagent.slug  # a description says more than a task's start, which siblings often share
+    label = words.gist(subagent.slug, 60) if is_described else title
     spans: list[Span] = [Badge(relative.relation), " ", Link(relative.id, target, label)]
     if subject and (subject.id, subject.path) == (relative.id, relative.path):
         spans += [" ", Strong("(this one)")]

@@ -15,6 +15,7 @@ from pi_lsp.session import EntryRef
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _BASE64 = re.compile(r"[A-Za-z0-9+/=\s]+")
 _CODE_SPAN = re.compile(r"(?<![`\w])`([^`\n]++)`(?![`\w])")
+_HEADING_OR_BOLD = re.compile(r"(?m)^#+ |\*\*")
 _CHARS_AT_ONCE = 30_000
 _BLOCKS_AT_ONCE = 400
 _MARKDOWN_CHARS = 200_000
@@ -136,7 +137,7 @@ class Html:
         return tag("div", indents + tag("div", inner), "item")
 
     def _outcome(self, item: doc.Item, key: str) -> str:
-        start = words.gist(item.outcome, OUTCOME_CHARS)
+        start = words.gist(_HEADING_OR_BOLD.sub("", item.outcome), OUTCOME_CHARS)
         spans = [f"{item.outcome_caveat.capitalize()}: " if item.outcome_caveat else "", start]
         if start == item.outcome:
             return tag("p", self.spans(spans))
@@ -177,18 +178,21 @@ class Html:
     def _table(self, table: doc.Table, key: str) -> str:
         count = len(table.rows) if self.is_offline else table.leading_rows or _BLOCKS_AT_ONCE
         figures = figure_columns(table)
+        is_wordy = figures.count(False) > 1
         has_bars = [any(map(_share_of, column)) for column in zip(table.header, *table.rows[:count], strict=True)]
 
         def row(name: str, cells: Sequence[doc.Span]) -> str:
             html = ""
-            for cell, is_figure, has_bar in zip(cells, figures, has_bars, strict=True):
-                html += tag(name, self._span(cell), "figure" if is_figure else "")
+            for cell, heading, is_figure, has_bar in zip(cells, table.header, figures, has_bars, strict=True):
+                classes = "figure" if is_figure else ""
+                html += tag(name, self._span(cell), classes, data_heading=is_wordy and is_figure and heading)
                 if has_bar:
                     html += tag("td", share_bar(_share_of(cell)), "share")
             return tag("tr", html)
 
         body = "".join(row("td", cells) for cells in table.rows[:count])
-        shown = tag("div", tag("table", tag("thead", row("th", table.header)) + tag("tbody", body)), "table")
+        whole = tag("table", tag("thead", row("th", table.header)) + tag("tbody", body))
+        shown = tag("div", whole, "table wordy" if is_wordy else "table")
         if rest := table.rows[count:]:
             shown += self._fold(_more_fold(key, words.count(len(rest), "more row"), [doc.Table(table.header, rest)]))
         return shown
