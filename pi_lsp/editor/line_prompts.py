@@ -105,12 +105,14 @@ def _note(listing: Listing, author: Attribution) -> LineNote:
     is_likely = author.rule is not AttributionRule.EDIT
     title = words.gist(card_title(listing, card), _LABEL_CHARS)
     request = prompt_gist_of(action, _LABEL_CHARS)
+    if earlier := earlier_prompt_of(action, _HOVER_CHARS):  # a bare "yes" says nothing about the lines
+        request = f"{request}, after: {words.gist(earlier, _LABEL_CHARS)}"
     agent_label = listing.agent_label(card)
     day = words.local_time(action.time, "%Y-%m-%d")
     label = words.joined(f"likely: {request}" if is_likely else request, day, agent_label)
     where = words.joined(f"{action.turn_name} of “{title}”", words.local_time(action.time), agent_label)
     blocks: list[Block] = [line(Strong(prompt_gist_of(action, _HOVER_CHARS))), line(where)]
-    if earlier := earlier_prompt_of(action, _HOVER_CHARS):
+    if earlier:
         blocks.append(line(f"It continues the request: {earlier}"))
     if is_likely:
         blocks.append(line(f"Likely, not recorded: {basis_of(author)}"))

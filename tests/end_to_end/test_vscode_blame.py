@@ -13,7 +13,7 @@ _BESIDE_LINES = """lines => lines
     .sort((one, other) => one.offsetTop - other.offsetTop)
     .map(line => [...line.querySelectorAll("span")].map(span => getComputedStyle(span, "::before").content))
     .map(contents => contents.find(content => content.length > 6 || content.includes("│")) ?? "")
-    .map(content => content.slice(1, -1).split(" ·")[0])"""
+    .map(content => content.slice(1, -1).split(/ ·|, after/)[0])"""
 
 
 def shows_beside_lines(code, expected):

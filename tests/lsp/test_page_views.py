@@ -58,7 +58,7 @@ async def test_only_a_subagent_that_completed_has_an_answer_and_statuses_have_co
     assert '<div class="answer"><p>The cent is lost in line_tax().' in family
     assert re.search(r'badge bad">failed.*class="notice".*not a final answer.*Starting the test run', result)
     badges = set(re.findall(r'badge (\w+)">(\w+)', runs))
-    assert {("good", "completed"), ("bad", "failed"), ("neutral", "pending")} <= badges
+    assert {("good", "completed"), ("waiting", "paused"), ("bad", "failed"), ("neutral", "pending")} <= badges
 
 
 async def test_a_hover_on_a_failure_starts_with_the_error(tmp_path):

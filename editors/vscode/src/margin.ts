@@ -23,6 +23,8 @@ const PAUSE_MS = 400;
 const REMARK_MS = 8000;
 const COLUMN = "36ch";
 const DITTO = "│";
+/** A longer run names its prompt again, so that the name is never more than a screen away. */
+const LONGEST_RUN = 50;
 
 export class Margin {
   private readonly shown = new Map<vscode.TextDocument, Prompts>();
@@ -133,6 +135,7 @@ function decorations(document: vscode.TextDocument, prompts: Prompts): vscode.De
 function cellsOf(document: vscode.TextDocument, prompts: Prompts): string[] {
   const cells = prompts.map(() => " ");
   let previous = -1;
+  let named = 0;
   prompts.forEach((prompt, line) => {
     if (document.lineAt(line).isEmptyOrWhitespace) {
       return;
@@ -140,8 +143,10 @@ function cellsOf(document: vscode.TextDocument, prompts: Prompts): string[] {
     const above = prompts[previous];
     if (prompt && prompt.turn === above?.turn && prompt.likely === above.likely) {
       cells.fill(DITTO, previous + 1, line + 1);
-    } else if (prompt) {
+    }
+    if (prompt && (cells[line] !== DITTO || line - named >= LONGEST_RUN)) {
       cells[line] = prompt.label;
+      named = line;
     }
     previous = line;
   });

@@ -49,25 +49,25 @@ class Breakdown(NamedTuple):
         """Yield one table or, if the last of several keys is "session", one for each value of the other keys."""
         if not self.rows:
             return
-        highest = min(self.rows.values(), key=tables.by_price)
+        columns = tables.CostColumns(self.rows.values())
         if self.keys[-1] != "session" or len(self.keys) == 1:
-            yield Section(f"By {' and '.join(self.keys)}", [self._table(self.keys, self.rows, highest)])
+            yield Section(f"By {' and '.join(self.keys)}", [self._table(self.keys, self.rows, columns)])
             return
         for shared, group in groupby(self.rows, key=lambda names: names[:-1]):
             sessions = {names[-1:]: self.rows[names] for names in group}
             spent = words.short_cost(total(sessions.values()))
             title = words.joined(*shared, words.count(len(sessions), "session"), spent)
-            yield Section(title, [self._table(["session"], sessions, highest)._replace(leading_rows=_SESSIONS_SHOWN)])
+            yield Section(title, [self._table(["session"], sessions, columns)._replace(leading_rows=_SESSIONS_SHOWN)])
 
     def data(self) -> Json:
         return {"rows": [self._row_data(names) for names in self.rows]} if self.keys else {}
 
-    def _table(self, keys: list[str], rows: dict[RowNames, Usage], highest: Usage) -> Table:
+    def _table(self, keys: list[str], rows: dict[RowNames, Usage], columns: tables.CostColumns) -> Table:
         header = [name for key in keys for name in (_SESSION_COLUMNS if key == "session" else [key])]
         lines = []
         for names, usage in rows.items():
             cells = [cell for key, name in zip(keys, names, strict=True) for cell in self._cells(key, name)]
-            lines.append([*cells, *tables.cost_cells(usage, highest)])
+            lines.append([*cells, *columns.cells(usage)])
         return without_an_empty_agent_column(Table([*header, "cost", "tokens"], lines))
 
     def _cells(self, key: str, name: str | Card) -> list[Span]:

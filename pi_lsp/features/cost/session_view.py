@@ -9,7 +9,7 @@ from pi_lsp.base.period import Period
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Bar, Block, Chart, Clipped, Figure, Link, Section, Table
 from pi_lsp.document.labels import turn_gist
-from pi_lsp.features.cost.tables import NO_MODEL, Groups, by_price, chart_section, cost_cells, measure_for, section_by
+from pi_lsp.features.cost.tables import NO_MODEL, CostColumns, Groups, by_price, chart_section, measure_for, section_by
 from pi_lsp.session import Entry, Kind, Message, Session, Turn, Usage
 from pi_lsp.session.invocations import call_seconds
 from pi_lsp.session.usage import SPENDING_KINDS, total
@@ -60,8 +60,9 @@ def session_cost(session: Session, turns: Sequence[Turn], period: Period) -> Ses
 def session_cost_blocks(session: Session, cost: SessionCost) -> Iterator[Block]:
     spent = [(turn, usage) for turn, usage in cost.by_turn if usage.tokens or usage.cost]
     if ranked := sorted(spent, key=lambda pair: by_price(pair[1])):
+        columns = CostColumns([usage for _, usage in spent])
         rows = [
-            (Link(turn.name, session.ref(turn.first)), *cost_cells(usage, ranked[0][1]), _prompt(session, turn))
+            (Link(turn.name, session.ref(turn.first)), *columns.cells(usage), _prompt(session, turn))
             for turn, usage in ranked
         ]
         yield Section("Most expensive turns", [Table(("turn", "cost", "tokens", "prompt"), rows, _TURNS_SHOWN)])

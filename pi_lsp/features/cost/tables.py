@@ -1,6 +1,6 @@
 """The totals, charts and table columns that `stats` shows both for one session and for many."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from pi_lsp.document import words
@@ -50,16 +50,26 @@ def by_price(usage: Usage) -> tuple[float, int]:
     return -usage.cost, -usage.tokens
 
 
-def cost_cells(usage: Usage, highest: Usage) -> tuple[Figure, Figure]:
-    """Return the cost and token cells. All prices get as many decimals as the highest needs, so that they line up."""
-    price = f"${usage.cost:,.{2 if highest.cost >= 1 else 4}f}{'+' if usage.unpriced else ''}"
-    cost_share = usage.cost / highest.cost if highest.cost else 0
-    token_share = usage.tokens / highest.tokens if highest.tokens and not highest.cost else 0
-    return Figure(price if usage.cost else words.cost(usage), cost_share), Figure(f"{usage.tokens:,}", token_share)
+class CostColumns:
+    """The cost and token columns of some rows. Their bars show what a chart of the same rows would."""
+
+    def __init__(self, rows: Collection[Usage]) -> None:
+        self._measure = measure_for(rows)
+        self._largest = max(map(self._measure.of, rows)) or 1
+        self._decimals = 2 if any(usage.cost >= 1 for usage in rows) else 4  # the same for all, so that they line up
+
+    def cells(self, usage: Usage) -> tuple[Figure, Figure]:
+        price = f"${usage.cost:,.{self._decimals}f}{'+' if usage.unpriced else ''}" if usage.cost else words.cost(usage)
+        tokens = f"{usage.tokens:,}"
+        share = self._measure.of(usage) / self._largest
+        if self._measure is _COST:
+            return Figure(price, share), Figure(tokens)
+        return Figure(price), Figure(tokens, share)
 
 
 def section_by(what: str, groups: Groups) -> Iterator[Section]:
     """Yield a table of the groups, the most expensive first. Days keep their order."""
     if ranked := sorted(groups, key=lambda name: by_price(groups[name])):
-        rows = [(name, *cost_cells(groups[name], groups[ranked[0]])) for name in (groups if what == "day" else ranked)]
+        columns = CostColumns(groups.values())
+        rows = [(name, *columns.cells(groups[name])) for name in (groups if what == "day" else ranked)]
         yield Section(f"By {what}", [Table((what, "cost", "tokens"), rows, _DAYS_SHOWN if what == "day" else None)])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pi_lsp.document.blocks import Marked, Span
+from pi_lsp.document.blocks import Marked
 from pi_lsp.search.snippets import Snippet
 from pi_lsp.session import Kind
 from pi_lsp.session.wrappers import without_wrapper_tags
@@ -11,13 +11,17 @@ _SPEAKERS = {Kind.USER: "prompt", Kind.ASSISTANT: "reply", Kind.RESULT: "output"
 _SPEAKERS |= {Kind.COMPACTION: "summary", Kind.BRANCH_SUMMARY: "summary", Kind.SESSION_INFO: "name"}
 
 
-def marked(snippet: Snippet) -> Iterator[Span]:
+def marked(snippet: Snippet) -> Iterator[str | Marked]:
     position = 0
     for start, end in snippet.marks:
         yield without_wrapper_tags(snippet.text[position:start])
         yield Marked(snippet.text[start:end])
         position = end
     yield without_wrapper_tags(snippet.text[position:])
+
+
+def unmarked(snippet: Snippet) -> str:
+    return "".join(piece if isinstance(piece, str) else piece.text for piece in marked(snippet))
 
 
 def source_label(kind: Kind, is_work: bool) -> str:

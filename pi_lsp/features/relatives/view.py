@@ -18,6 +18,7 @@ NOT_AN_ANSWER = "last remark, not an answer"
 _TONES = {
     **dict.fromkeys(("completed", "done"), Tone.GOOD),
     **dict.fromkeys(("failed", "interrupted", "aborted", "cancelled", "budget_limited", "time_limited"), Tone.BAD),
+    **dict.fromkeys(("running", "paused", "retrying"), Tone.WAITING),
 }
 _BEFORE_A_BADGE = (TextOnly(" ·"), " ")
 

@@ -15,7 +15,7 @@ _STYLES: dict[type, str] = {
     Link: styles.YELLOW,
     Mono: styles.CYAN,
 }
-_TONES = {Tone.NEUTRAL: styles.MAGENTA, Tone.GOOD: styles.GREEN, Tone.BAD: styles.RED}
+_TONES = {Tone.NEUTRAL: styles.MAGENTA, Tone.GOOD: styles.GREEN, Tone.BAD: styles.RED, Tone.WAITING: styles.YELLOW}
 # Views write turn names and failure marks as plain text, because agents read the same lines.
 _TURN_OR_FAILURE = lazy_regex(r"(?P<turn>^~?T\d{3,}\b)|(?:^|(?<=· ))✗[^·]*|(?<=→ )ERR\b")
 
