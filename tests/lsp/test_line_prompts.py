@@ -26,7 +26,8 @@ async def test_prompts_follow_unsaved_text(cart):
         typed = await code.request("linePrompts", uri=cart.as_uri(), text="// new\n" + saved.replace("net *", "2 *"))
         undone = await code.request("linePrompts", uri=cart.as_uri(), text=saved)
     likely, recorded = first.prompts
-    assert (likely.label, likely.likely, likely.lines) == ("likely: ok, continue · 2026-05-28", True, [1])
+    assert likely.label == "likely: ok, continue, after: add the [tax](command:evil) <b> · 2026-05-28"
+    assert (likely.likely, likely.lines) == (True, [1])
     assert (recorded.likely, recorded.lines) == (False, [3, 4, 5])
     assert first.remark == "Pi wrote 3 of 6 lines, and likely 1 more."
     assert "[tax](command" not in recorded.hover and "<b>" not in recorded.hover
