@@ -93,7 +93,7 @@ class ViewPage(_HostedPage):
         return {"passages": self._rendered()[1]}
 
     def _changes(self, shown: PageVersion, in_view: Sequence[int]) -> Json:
-        return {"version": str(PageVersion(self._stamp)), "isWhole": True, **self.passages(in_view)}
+        return {"version": str(PageVersion(self._stamp)), **self.again(PageOptions())}
 
     def _rendered(self) -> tuple[Heading, str]:
         request, store = self._request, self._store

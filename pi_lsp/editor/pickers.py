@@ -13,7 +13,7 @@ from pi_lsp.editor import menu
 from pi_lsp.errors import NotFoundError
 from pi_lsp.family.titles import session_title
 from pi_lsp.features.find import find, recall, search
-from pi_lsp.features.find.snippets import source_label
+from pi_lsp.features.find.snippets import source_label, unmarked
 from pi_lsp.features.fork import compare
 from pi_lsp.masking.answers import MaskedText, Origins
 from pi_lsp.masking.rules.span import without_masks
@@ -82,7 +82,7 @@ def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> PickerRows:
         where = words.joined(words.date(hit.time), file_name(hit.card.cwd), turn)
         agent, mark = found.listing.agent_label(hit.card), found.listing.mark(hit.card)
         detail = words.one_line(words.joined(mark, agent, where, found.title(hit)))
-        label = words.one_line(hit.snippet.text.replace("**", ""))
+        label = words.one_line(unmarked(hit.snippet).replace("**", ""))
         rows.append(PickerRow(label, detail, hit.ref, hit.line, marks=hit.found[:_MAX_MARKS]))
     return PickerRows(rows, truncated=False, partial=found.partial, remark=" ".join(found.remarks))
 
@@ -96,7 +96,7 @@ def hit_rows(caller: Caller, params: search.SearchParams) -> PickerRows:
         where = words.joined(words.date(hit.identity.time), file_name(hit.card.cwd))
         agent, mark = hits.listing.agent_label(hit.card), hits.listing.mark(hit.card)
         detail = words.joined(mark, agent, hit.turn, search.kind_of_hit(hit), origin, where)
-        rows.append(PickerRow(words.one_line(hit.snippet.text), words.one_line(detail), hit.ref, hit.line))
+        rows.append(PickerRow(words.one_line(unmarked(hit.snippet)), words.one_line(detail), hit.ref, hit.line))
     return PickerRows(rows, hits.truncated, hits.partial, "" if rows else hits.listing.skipped_logs_notice())
 
 

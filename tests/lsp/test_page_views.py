@@ -10,6 +10,7 @@ from pi_lsp.document.words import gist
 from pi_lsp.features.blame.excerpt import marked_excerpt
 from pi_lsp.render.plain import plain_text
 from tests.features.blame.test_blame_in_repositories import OLD, ROUND, TAX, Story, append
+from tests.lsp.test_pages import append as append_to_log
 from tests.lsp.test_pages import body, opened
 from tests.support.build import Build
 from tests.support.editor import editor
@@ -119,6 +120,25 @@ async def test_advice_in_an_editor_names_its_commands(tmp_path):
     async with editor(pages=True) as code:
         with pytest.raises(Exception, match='"Open Session" lists them'):
             await opened(code, view="stats", uri=path.as_uri())
+
+
+async def test_a_pages_heading_follows_its_session(sessions):
+    build = Build().chat("one")
+    path = build.save_in(sessions)
+    async with editor(pages=True) as code:
+        page = await opened(code, view="context", uri=path.as_uri())
+        append_to_log(path, build, lambda: build.chat("two"))
+        assert "Context at T000" in page.html and "Context at T001" in (await page.update()).heading
+
+
+async def test_a_hit_in_the_search_picker_has_no_wrapper_tags(sessions):
+    build = Build()
+    build.user("go")
+    build.tool("edit", {"path": "a.py"}, "<tool_use_error>File has not been read.</tool_use_error>", True)
+    build.save_in(sessions)
+    async with editor(pages=True) as code:
+        found = await code.request("search", query='"not been read"')
+    assert "File has not been read." in str(found) and "tool_use_error" not in str(found)
 
 
 def test_a_cut_text_has_one_ellipsis():

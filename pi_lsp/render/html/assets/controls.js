@@ -243,7 +243,6 @@ async function onReopen(address) {
   const answer = await ask("again", { address });
   if (answer.passages !== undefined) {
     applyUpdate(answer);
-    page.querySelector("header").replaceChildren(...parse(answer.heading));
   }
   focusText();
   await applyOptions(answer);

@@ -239,7 +239,10 @@ async function elementsOf(entry) {
 }
 
 /** Applies the server's update, which holds either the appended passages or, with `isWhole`, all of them. */
-function applyUpdate({ isWhole, passages, turns }) {
+function applyUpdate({ isWhole, passages, turns, heading }) {
+  if (heading !== undefined) {
+    page.querySelector("header").replaceChildren(...parse(heading));
+  }
   remember({ isFollowing: isReader && isAtTheEnd() });
   const changed = parse(passages);
   const pointedMatch = positionOfThePointedMatch();
