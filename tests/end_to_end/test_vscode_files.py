@@ -127,6 +127,7 @@ def test_files_as_they_were(code, top, repo, tmp_path):
     code.session_row("raise the total").click()
     code.page_with("hidden failure")
     code.palette("Pi: Open File as It Was Here")
+    code.choose("Which file at", "another", "At another turn")
     code.choose("As it was after", "", "raise the total")
     code.choose("Which file", "", "cart.py")
     code.shows(f"{EDITOR} .view-line", "total = 3")
