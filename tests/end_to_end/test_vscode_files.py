@@ -148,22 +148,31 @@ def test_a_retry_from_another_machine_survives_a_reload_and_keeps_its_work(code,
     code.palette("Terminal: Kill All Terminals")
     code.tidy_up()
     sessions = top / "agent" / "sessions"
-    Build(41, "/Users/ann/shop", hour=950).chat("sweep the floor").save_in(sessions)
+    Build(41, "/Users/ann/shop", hour=950).chat("sweep the floor\n" + "and on\n" * 20 + "and the hall").save_in(
+        sessions
+    )
     before = set(sessions.rglob("*.jsonl"))
     code.session_row("sweep the floor").click()
     code.page_with("re: sweep the floor").get_by_text("Retry from here").click()
-    assert code.shows(MESSAGE, "Forked before T000 “sweep the floor”.").bounding_box()["height"] < 30
-    code.page_with("The fork is empty")
+    assert code.shows(MESSAGE, "Forked before T000 “sweep the floor").bounding_box()["height"] < 30
+    origin = code.page_with("The fork is empty")
+    origin.get_by_text("Show all").click()
+    expect(origin.get_by_text("Show all")).to_be_hidden()
+    assert "Cannot read" not in origin.inner_text("body")
     code.session_row("empty fork of sweep the floor")
     code.reload()
-    for typed, answer in ((" twice", "on it.|sweep the floor twice"), ("and mop", "floor twice|and mop")):
+
+    def resume(shown):
         code.page_with("Resume in Terminal").get_by_text("Resume in Terminal").click()
-        code.shows(TERMINAL, "faux-1")
+        code.shows(TERMINAL, shown)
         expect(code.page.locator(".terminal-wrapper .xterm-helper-textarea")).to_be_focused()
-        if typed == " twice":
-            code.shows(TERMINAL, "sweep the floor")
-        say(code, typed, answer)
-        code.palette("Terminal: Kill All Terminals")
+
+    resume("and the hall")
+    say(code, " twice", "↓")  # Pi counts tokens once the model has answered
+    code.palette("Terminal: Kill All Terminals")
+    resume("and the hall twice")
+    say(code, "and mop", "hall twice|and mop")
+    code.palette("Terminal: Kill All Terminals")
     code.page_with("2 prompts of its own").get_by_text("Compare with the original").click()
     code.page_with("re: sweep the floor").get_by_text("and mop").first.wait_for()
     assert len(set(sessions.rglob("*.jsonl")) - before) == 1

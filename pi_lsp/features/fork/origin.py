@@ -15,6 +15,7 @@ from pi_lsp.document.blocks import (
     Fold,
     Link,
     Mono,
+    Prose,
     Role,
     Section,
     Strong,
@@ -99,7 +100,8 @@ class Origin(NamedTuple):
         if waiting:
             yield line("Pi opens with this prompt in its input. Nothing is sent until you press Enter.")
             is_long = waiting.text.count("\n") + len(waiting.text) // 100 > _PROMPT_LINES_SHOWN
-            yield Box(Role.LONG if is_long else Role.PLAIN, [Code(waiting.text)])
+            prompt = Box(Role.LONG if is_long else Role.PLAIN, [Prose(waiting.text, as_typed=True)])
+            yield Box(Role.PROMPT, [prompt], (len(self.fork.entries) - 1,))  # "Show all" is remembered by its entry
         elif prompts:
             yield line(f"The fork has {words.count(prompts, 'prompt')} of its own. Pi goes on from there.")
         else:
