@@ -24,7 +24,7 @@ def quit_pi(tui):
     tui.run("set-option", "remain-on-exit", "on")
     tui.run("set-option", "exit-empty", "off")
     tui.press("C-d")
-    tui.sees("Pane is dead")
+    tui.sees("To resume this session")
     tui.run("kill-session")
 
 

@@ -118,18 +118,23 @@ def test_lenses_open_a_trace_and_retry_in_a_terminal(nvim, session, programs):
 def test_a_fork_from_another_machine_is_resumed_from_its_view_in_one_place(nvim, session, programs):
     (programs / "pi").write_text('#!/bin/sh\necho "$2" >> "$HOME/resumed"\necho started\n')
     (programs / "pi").chmod(0o755)
+
+    def resume():
+        nvim.command("PiLsp resume")
+        nvim.shows("started")
+        nvim.wait("vim.fn.mode()", lambda mode: mode == "t")
+        nvim.type("<C-\\><C-n>")
+        nvim.wait("vim.fn.mode()", lambda mode: mode == "n")
+
     nvim.edit(session)
-    nvim.command("PiLsp resume")
-    nvim.shows("started")
+    resume()
     (fork,) = set(session.parents[1].rglob("*.jsonl")) - {session}
     nvim.edit(fork)
     nvim.act("About this fork")
-    nvim.shows("is not on this machine")
-    nvim.command("PiLsp resume")
-    nvim.shows("started")
+    nvim.shows("The original stays as it is")
+    resume()
     nvim.edit(session)
-    nvim.command("PiLsp resume")
-    nvim.shows("started")
+    resume()
     assert Path.home().joinpath("resumed").read_text().splitlines() == [str(fork)] * 3
 
 
