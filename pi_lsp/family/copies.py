@@ -13,12 +13,14 @@ from typing import NamedTuple, TypeVar
 
 from pi_lsp.base.source import Source
 from pi_lsp.errors import PiLspError
-from pi_lsp.formats import id_in_file_name, read_head
+from pi_lsp.formats import id_in_file_name, is_assembled, read_head
 from pi_lsp.formats.agents import CLAUDE_CODE
+from pi_lsp.formats.assembled import skim_entries
 from pi_lsp.formats.opening import open_log
 from pi_lsp.session import CONVERSATION, Entry, Session
 from pi_lsp.session.format import SkimmedMessage, Topic
 from pi_lsp.store import Card, Listing
+from pi_lsp.store.sessions import already_loaded
 
 Item = TypeVar("Item")
 
@@ -88,6 +90,9 @@ def not_inherited(
 
 def skim(card: Card, topic: Topic) -> Iterator[SkimmedMessage]:
     """Yield the messages on a topic, or nothing if the file can no longer be read."""
+    if is_assembled(card.agent) and (session := already_loaded(card.path)):  # A skim would assemble all of it again.
+        yield from skim_entries(session.source, session.head, topic, session.entries)
+        return
     try:
         source = open_log(card.path)
     except PiLspError:

@@ -72,7 +72,7 @@ def _matches_topic(topic: Topic, entry: Entry) -> bool:
         return entry.kind in (Kind.USER, Kind.SESSION_INFO)
     if topic is Topic.SUBAGENTS:
         return entry.trait is Trait.LAUNCH
-    return entry.kind in SPENDING_KINDS and entry.kind is not Kind.RESULT
+    return topic is Topic.SPENDING and entry.kind in SPENDING_KINDS and entry.kind is not Kind.RESULT
 
 
 class _AssembledReader:

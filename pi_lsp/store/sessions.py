@@ -2,6 +2,7 @@
 
 import threading
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from pi_lsp.audience import command_name
 from pi_lsp.base.byte_order_mark import MARK_BYTES
@@ -16,6 +17,8 @@ from pi_lsp.session import Session
 from pi_lsp.store.walk import Stamp, stamp_of
 
 _MAX_CACHED = 8
+
+_IN_MEMORY: WeakValueDictionary[tuple[str, Stamp | None], Session] = WeakValueDictionary()
 
 
 class _Loaded(NamedTuple):
@@ -44,12 +47,19 @@ class SessionCache:
                 if session is None:
                     raise not_a_session(path)
                 cached = _Loaded(stamp, Prefix.of(source, source.size), session)
+                _IN_MEMORY[path, stamp] = session
             with self._lock:
                 self._loaded.pop(path, None)
                 self._loaded[path] = cached
                 if len(self._loaded) > _MAX_CACHED:
                     del self._loaded[next(iter(self._loaded))]
         return cached.session
+
+
+def already_loaded(path: str) -> Session | None:
+    """Return the session if a cache holds it as the file is now."""
+    session = _IN_MEMORY.get((path, stamp_of(path)))
+    return session if session and not session.skeleton.cursor.is_outdated else None
 
 
 def is_a_session_in_buffer(source: Source, path: str) -> bool:

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from pi_lsp.formats import assembler
+from pi_lsp.formats import assembled, assembler
 from pi_lsp.formats.claude_code.entries import ClaudeCodeAssembler
 from pi_lsp.formats.codex.entries import CodexAssembler
 from pi_lsp.session import Entry
@@ -79,6 +79,16 @@ def answers():
         data("stats")["tokens"],
         data("find")["sessions"],
     )
+
+
+@pytest.mark.parametrize("operation", ["stats", "brief"])
+def test_a_command_assembles_its_session_once(operation, tmp_path, monkeypatch):
+    path = generated(tmp_path, "codex", 0)
+    readings = []
+    assemble = assembled._AssembledReader._assemble
+    monkeypatch.setattr(assembled._AssembledReader, "_assemble", lambda *given: readings.append(1) or assemble(*given))
+    data(operation, path)
+    assert len(readings) == 1
 
 
 @pytest.mark.parametrize("agent", WRITERS)
