@@ -1,5 +1,7 @@
 """In a real VS Code: the pages beside the reader, the Sessions list and hovers."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -55,3 +57,23 @@ class TestPagesInOneWindow:
         code.shows(f"{EDITOR} .view-line", "parentUuid")
         assert "tool_use_error" not in code.hover(2)
         expect(code.shows(".monaco-hover code", "File has not been read yet.")).to_be_in_viewport()
+
+    def test_the_system_prompt_in_the_context_status_colours_and_advice_without_flags(self, code):
+        build = Build(2, hour=1).chat("audit the shop")
+        system = {"role": "system", "content": "", "sections": {"preamble": "Be careful. " * 500}}
+        build.add("compaction", summary="Two bugs.", firstKeptEntryId=build.leaf, systemMessage=system)
+        build.chat("go on").save(code.folder / "compacted.jsonl")
+        code.open("compacted.jsonl")
+        code.palette("Pi: Read Session")
+        code.page_with("go on").locator("main").get_by_text("go on", exact=True).click()
+        code.palette("Pi: Show Context")
+        largest = code.page_with("Largest").locator("tbody tr").first
+        expect(largest).to_contain_text(re.compile(r"system prompt.*6,0\d\d"))
+        code.palette("Pi: Compare Branches")
+        code.shows(".notification-list-item", '"Show Family" lists its forks')
+        code.session_row("nightly jobs").click()
+        code.page_with("With tools")
+        code.palette("Pi: Show Workflow Runs")
+        runs = code.page_with("sync-prices")
+        badges = (runs.locator(".badge").get_by_text(status).first for status in ("completed", "paused", "failed"))
+        assert len({badge.evaluate("badge => getComputedStyle(badge).color") for badge in badges}) == 3
