@@ -5,7 +5,7 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from pi_lsp.document.blocks import Picture
-from pi_lsp.session.message import Image
+from pi_lsp.session.message import Image, Message
 
 # `isinstance` takes several times longer with a union that is built at each call.
 _WITHOUT_TEXT = (int, float, Enum)
@@ -29,6 +29,9 @@ def texts_in(value: object) -> Iterator[NamedText]:
                 yield NamedText(item, name)
         elif isinstance(item, dict):
             pending += [(inner, _name_of(key, item)) for key, inner in item.items()]
+        elif type(item) is Message:
+            pending += [(inner, name) for inner in item if inner]
+            yield NamedText(item.whole_text)  # Without a wrapper's tags, its first line can be a table's heading.
         elif isinstance(item, _SEQUENCES) and not isinstance(item, Image):
             pending += [(inner, name) for inner in item if inner]
             if isinstance(item, list) and len(item) > 1 and all(isinstance(inner, str) for inner in item):

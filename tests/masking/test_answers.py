@@ -147,6 +147,18 @@ def test_a_snippet_starts_with_no_long_end_of_one(value, sessions):
     assert "…[masked" in shown and value[-6:] not in shown
 
 
+@pytest.mark.parametrize("action", ["expand", "detail"])
+def test_a_table_that_starts_right_after_a_wrappers_tag(action, tmp_path):
+    log = ClaudeLog()
+    log.user("load the users")
+    log.run(
+        "Bash", {"command": "make"}, f"<tool_use_error>user,password\nbob,{PRINTED}</tool_use_error>", is_error=True
+    )
+    log.write(path := tmp_path / "log.jsonl")
+    shown = answer(action=action, session=str(path), turns="T000").text
+    assert "[masked: " in shown and not pieces_in(shown)
+
+
 def test_what_was_typed_at_a_prompt(sessions):
     build = Build().chat(f"try {TYPED}", "go on")
     build.tool("bash", {"command": "ssh box"}, "deploy@box's password: ")
