@@ -66,7 +66,7 @@ def hits_in(
             yield found
             continue
         message = found.message
-        is_in_scope = scope in ("all", message.kind) or (scope == Kind.USER and needle.find(message.request))
+        is_in_scope = scope in ("all", message.kind) or (scope == Kind.USER and _is_in_the_request(needle, message))
         if is_in_scope and period.contains(message.time) and (span := needle.find(text := searchable_text(message))):
             yield from _map_with_pauses(file)
             index = file.entries.index_at(found.offset) if found.entry_index is None else found.entry_index
@@ -88,6 +88,11 @@ def copy_of(hit: SearchHit, file: MappedFile) -> SearchHit | None:
         elif (copy := _hit(file, index, message, text, hit.span)).snippet == hit.snippet:
             return copy  # A copy that differs was edited, for example to mask a secret.
     return None
+
+
+def _is_in_the_request(needle: Needle, message: Message) -> bool:
+    """Another role's entry can hold the user's words, such as an answer to a question."""
+    return bool(message.request and needle.find(message.request))
 
 
 def _possible_matches(

@@ -97,7 +97,13 @@ def test_the_index_gives_the_scans_answer(seed, sessions, monkeypatch):
                 expected = by_reading_everything(files, lambda text, pattern=pattern: fold(pattern) in fold(text))
                 assert hits(pattern) == expected, pattern
     prompts = {(str(path), entry.id) for path in files for entry in load(path).of_kind(Kind.USER)}
-    choices = ("login|stanbul", "(user(name|id)|9f3a7+c|straße) ", "(absent|)kelvin", "(absent)*(near|absent)+")
+    choices = (
+        "login|stanbul",
+        "(user(name|id)|9f3a7+c|straße) ",
+        "(absent|)kelvin",
+        "(absent)*(near|absent)+",
+        "^(?!.*user)",
+    )
     for regex in (r"username \w+", r"(?:x\*)? snake_?case\b", "ISTANBUL", *choices):
         assert hits(regex, regex=True) == by_reading_everything(files, re.compile(regex, re.I | re.M).search) != []
         assert hits(regex, regex=True, scope="user") == [hit for hit in hits(regex, regex=True) if hit[:2] in prompts]
