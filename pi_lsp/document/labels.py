@@ -10,8 +10,8 @@ from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.findings import FINDING_NAMES, turn_mark
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.document.words import count, gist, joined, local_time, one_line, tally
-from pi_lsp.session import TURN_OPENERS, Entry, Kind, Message, Session, Turn
-from pi_lsp.session.message import ShellRun
+from pi_lsp.session import TURN_OPENERS, Entry, Kind, Message, Session, Trait, Turn
+from pi_lsp.session.message import ShellRun, UserWords
 from pi_lsp.session.unknown import unknown_entries
 
 SET_UP = "(set-up)"
@@ -70,9 +70,21 @@ def _ending_or_verdict(output: str, verdict: str, limit: int) -> str:
 
 
 def turn_gist(session: Session, turn: Turn, limit: int) -> str:
+    if turn.stretch and turn.first.kind not in TURN_OPENERS:
+        return stretch_gist(session, turn, limit)
     if turn.first.kind not in TURN_OPENERS and session.parent(turn.first):
         return "(another continuation)"
     return opener_gist(session.message(turn.first), limit) if turn.first.kind in TURN_OPENERS else SET_UP
+
+
+def stretch_gist(session: Session, stretch: Turn, limit: int) -> str:
+    """Return the user's words in the stretch, or the agent's first remark, which usually says what it is doing."""
+    for entry in stretch.entries:
+        if entry.trait is Trait.USER_WORDS and (said := session.message(entry).part(UserWords)):
+            return gist(f"user: {said.text}", limit)
+    texts = (session.message(entry).text for entry in stretch.entries if entry.kind is Kind.ASSISTANT)
+    remark = gist(next(filter(str.strip, texts), ""), limit)
+    return remark.replace("**", "").replace("`", "").lstrip("# ") or turn_tools(stretch)
 
 
 def opener_gist(message: Message, limit: int) -> str:

@@ -54,6 +54,9 @@ def run(caller: Caller, params: ShowParams) -> OperationResult:
     caller.current = session
     numbered = records.Records(session)
     part = params.entry or part
+    for name in filter(None, (params.entry, params.since, params.before)):
+        if numbered.with_number(name) and sum(one.id.startswith(name) for one in session.entries) == 1:
+            caller.warnings.append(f"{name} was read as a record's number. For the id that starts so, write id:{name}.")
     is_an_entry = bool(part) and bool(session.get(part) or not has_turn_prefix(part))
     if params.fork is not None:
         return _fork(caller, session.path, numbered.address(params.entry) or part, params.fork)

@@ -40,6 +40,11 @@ class Turn(NamedTuple):
         """Test whether the turn is too long to take in at once, so that views offer its stretches."""
         return not self.stretch and len(self.entries) > 2 * _ENTRIES_IN_A_STRETCH
 
+    @property
+    def has_stretches(self) -> bool:
+        """Test for a long turn whose stretches can be asked for. On an abandoned branch, numbers name nothing."""
+        return self.active and self.is_long and len(self.stretches()) > 1
+
     def stretches(self) -> list["Turn"]:
         """Cut the turn only before a reply, so that results stay with their calls and an append moves no cut."""
         if self.stretch:

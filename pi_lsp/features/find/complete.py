@@ -19,12 +19,13 @@ from pi_lsp.family.titles import card_title
 from pi_lsp.features.find.prompt_code import ends_in_code
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option
+from pi_lsp.session import Session
 from pi_lsp.session.short_id import SHORT_ID_CHARS, short_id
 from pi_lsp.store import Card, Listing, Store, matching
 from pi_lsp.store.project import Project
 from pi_lsp.store.references import HASH, Reference
 
-_PARTIAL_REFERENCE = lazy_regex(rf"{HASH}(?P<session>[\w.-]*)(?::(?P<part>[\w-]*))?$")
+_PARTIAL_REFERENCE = lazy_regex(rf"{HASH}(?P<session>[\w.-]*)(?::(?P<part>[\w-]*|[Tt]?[0-9]+\.[0-9]*))?$")
 _COLOUR = lazy_regex(r"[0-9a-f]{3}|[0-9a-f]{4}|[0-9a-f]{6}|[0-9a-f]{8}")
 _WORD_SEPARATOR = lazy_regex(r"[-_.]")
 _MAX_SESSIONS = 30
@@ -85,7 +86,8 @@ def run(caller: Caller, params: CompleteParams) -> Completions:
     texts = [fold(turn.text) for turn in turns]
     if fold(typed[0]) in texts:  # The reference is whole already.
         return Completions(typed[0], [] if params.is_automatic else turns)
-    is_started = bool(typed["part"] and texts) and texts[0].startswith(fold(typed[0]))
+    may_end_a_sentence = typed[0].endswith(".")
+    is_started = bool(typed["part"] and texts) and texts[0].startswith(fold(typed[0])) and not may_end_a_sentence
     return Completions(typed[0], turns, preselect=is_started)
 
 
@@ -202,6 +204,9 @@ def _turns(store: Store, listing: Listing, name: str, typed: str) -> Iterator[Su
     except PiLspError:
         return
     name = reference_name(store, session, listing)
+    if "." in typed:
+        yield from _stretches(session, name, *typed.lstrip("Tt").split("."))
+        return
     start = re.match(r"([Tt]?([0-9]{1,7}))-", typed)
     query = fold(typed[start.end() :] if start else typed)
     digits = re.fullmatch(r"t?([0-9]*)", query)
@@ -214,6 +219,13 @@ def _turns(store: Store, listing: Listing, name: str, typed: str) -> Iterator[Su
             part = f"{start[1]}-{turn.name}" if start else turn.name
             detail = words.joined(labels.turn_time(session, turn), labels.turn_tools(turn))
             yield Suggestion(str(Reference(name, part)), f"{turn.name} {gist}", detail)
+
+
+def _stretches(session: Session, name: str, turn_number: str, typed: str) -> Iterator[Suggestion]:
+    turns = (turn for turn in session.active_turns if turn.number == int(turn_number) and turn.has_stretches)
+    for stretch in (one for turn in turns for one in turn.stretches() if str(one.stretch).startswith(typed)):
+        label = f"{stretch.name} {labels.turn_gist(session, stretch, 60)}"
+        yield Suggestion(str(Reference(name, stretch.name)), label, labels.turn_time(session, stretch))
 
 
 OPERATION = Operation(CompleteParams, run)

@@ -6,7 +6,7 @@ from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document, Section, line
 from pi_lsp.document.budget import CHARS_PER_TOKEN
 from pi_lsp.features.read.detail_view import DetailOptions, detail, questions_and_answers
-from pi_lsp.features.read.stretch_view import has_stretches, stretch_list
+from pi_lsp.features.read.stretch_view import stretch_list
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import message_list, session_fields
 from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName, require_value
@@ -55,7 +55,7 @@ def run(caller: Caller, params: DetailParams) -> Detail:
         return Detail(session, questions_and_answers(session, chosen_turns(session, part), room))
     turns = find_turns(session, require_value(part, "turns"), around_an_entry=params.folds_long_turns)
     include = DetailOptions(params.tool_results, params.thinking)
-    if params.folds_long_turns and len(turns) == 1 and has_stretches(turns[0]):
+    if params.folds_long_turns and len(turns) == 1 and turns[0].has_stretches:
         stretches = Section("Its stretches", stretch_list(session, turns[0], caller.checkers()))
         short = questions_and_answers(session, turns, room and room // 2)
         return Detail(session, short._replace(blocks=[line(_LONG_TURN), *short.blocks, stretches]))

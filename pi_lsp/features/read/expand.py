@@ -7,7 +7,7 @@ from pi_lsp.document.blocks import Block, Document, Section, item
 from pi_lsp.document.labels import describe
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.features.read.outline_view import entry_line, numbered_entries
-from pi_lsp.features.read.stretch_view import has_stretches, stretch_line, stretch_list
+from pi_lsp.features.read.stretch_view import stretch_line, stretch_list
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, session_fields
 from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName, require_value
@@ -41,7 +41,7 @@ class Entries(NamedTuple):
 
     def _blocks(self, turn: Turn) -> list[Block]:
         session, checkers = self.session, self.summaries.checkers
-        if not has_stretches(turn):
+        if not turn.has_stretches:
             return self._items(turn)
         if self.folds_long_turns:
             return stretch_list(session, turn, checkers)

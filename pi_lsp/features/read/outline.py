@@ -8,7 +8,6 @@ from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.features.read import outline_view as view
-from pi_lsp.features.read.stretch_view import has_stretches
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, problem_list, session_fields, time_or_null
 from pi_lsp.operation.operation import Operation, Option, SessionName, TurnsFlag
@@ -48,7 +47,7 @@ class Outline(NamedTuple):
         if summaries:
             rows, advice = view.entry_rows(session, turns, summaries), ""
         else:
-            if len(turns) == 1 and has_stretches(turns[0]):
+            if len(turns) == 1 and turns[0].has_stretches:
                 turns = turns[0].stretches()
             rows = view.turn_rows(session, turns, self.checkers)
             advice = view.advice_on_stretches(turns) if self.budget else ""  # an export or a page takes no requests
@@ -76,7 +75,7 @@ class Outline(NamedTuple):
                 "time": time_or_null(message.time),
                 "findings": [{"kind": one.kind.value, "line": one.entry.line} for one in found],
             }
-            | ({"stretches": list(map(self._stretch_data, turn.stretches()))} if has_stretches(turn) else {})
+            | ({"stretches": list(map(self._stretch_data, turn.stretches()))} if turn.has_stretches else {})
         )
 
     def _stretch_data(self, stretch: Turn) -> Json:

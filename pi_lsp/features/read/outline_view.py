@@ -9,7 +9,7 @@ from pi_lsp.document import labels, words
 from pi_lsp.document.blocks import Block, Document, Strong, item, line
 from pi_lsp.document.budget import CHARS_PER_TOKEN
 from pi_lsp.document.tool_summaries import ToolSummaries
-from pi_lsp.features.read.stretch_view import has_stretches, how_to_open, stretch_line
+from pi_lsp.features.read.stretch_view import how_to_open, stretch_line
 from pi_lsp.session import Entry, Kind, Session, Turn
 from pi_lsp.session.answers import final_answer
 from pi_lsp.session.turns import range_name
@@ -124,7 +124,7 @@ def _rows_that_fit(rows: OutlineRows, room: int, day_of: Callable[[int], str]) -
 def _turn_line(session: Session, turn: Turn, room: int, checkers: Checkers) -> str:
     name = turn.name if turn.active else f"{turn.name} ({words.gist(session.ref(turn.first).address, 40)})"
     start = words.spaced(name, labels.turn_time(session, turn), labels.turn_gist(session, turn, 60))
-    stretches = has_stretches(turn) and f"{len(turn.stretches())} stretches"
+    stretches = turn.has_stretches and f"{len(turn.stretches())} stretches"
     shortest = words.joined(start, stretches, labels.turn_marks(session, turn, checkers))
     if len(shortest) >= room:
         return shortest
@@ -151,5 +151,5 @@ def totals_line(session: Session, turns: Sequence[Turn], problem_count: int) -> 
 def advice_on_stretches(turns: Sequence[Turn]) -> str:
     if len(turns) > 1 and turns[0].stretch:
         return how_to_open(turns)
-    long = next(filter(has_stretches, reversed(turns)), None)
+    long = next((turn for turn in reversed(turns) if turn.has_stretches), None)
     return f"The outline of {long.name} alone lists its stretches." if long else ""

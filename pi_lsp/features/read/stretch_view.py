@@ -8,17 +8,11 @@ from pi_lsp.activity.record import Record
 from pi_lsp.base.paths import file_name
 from pi_lsp.document import labels, words
 from pi_lsp.document.blocks import Block, item, line
-from pi_lsp.session import TURN_OPENERS, Kind, Session, Trait, Turn
-from pi_lsp.session.message import UserWords
+from pi_lsp.session import Session, Turn
 
 _FILES_NAMED = 3
 _SUBJECT_CHARS = 60
 _GIST_CHARS = 80
-
-
-def has_stretches(turn: Turn) -> bool:
-    """Test for a long turn whose stretches can be asked for. On an abandoned branch, numbers name nothing."""
-    return turn.active and turn.is_long and len(turn.stretches()) > 1
 
 
 def stretch_list(session: Session, turn: Turn, checkers: Checkers) -> list[Block]:
@@ -34,23 +28,14 @@ def how_to_open(stretches: Sequence[Turn]) -> str:
 
 def stretch_line(session: Session, stretch: Turn, checkers: Checkers, room: int | None = None) -> str:
     """Describe the stretch in one line, which says what it changed only if `room` allows."""
-    gist_of = labels.turn_gist if stretch.first.kind in TURN_OPENERS else stretch_gist
-    start = words.spaced(stretch.name, labels.turn_time(session, stretch), gist_of(session, stretch, _GIST_CHARS))
+    start = words.spaced(
+        stretch.name, labels.turn_time(session, stretch), labels.turn_gist(session, stretch, _GIST_CHARS)
+    )
     shortest = words.joined(start, labels.turn_marks(session, stretch, checkers))
     if room is not None and len(shortest) >= room:
         return shortest
     whole = words.joined(shortest, stretch_work(session, stretch, checkers))
     return whole if room is None else words.gist(whole, room - 1)
-
-
-def stretch_gist(session: Session, stretch: Turn, limit: int) -> str:
-    """Return the user's words in the stretch, or the agent's first remark, which usually says what it is doing."""
-    for entry in stretch.entries:
-        if entry.trait is Trait.USER_WORDS and (said := session.message(entry).part(UserWords)):
-            return words.gist(f"user: {said.text}", limit)
-    texts = (session.message(entry).text for entry in stretch.entries if entry.kind is Kind.ASSISTANT)
-    remark = words.gist(next(filter(str.strip, texts), ""), limit)
-    return remark.replace("**", "").replace("`", "").lstrip("# ") or labels.turn_tools(stretch)
 
 
 def stretch_work(session: Session, stretch: Turn, checkers: Checkers) -> str:

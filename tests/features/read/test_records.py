@@ -116,6 +116,7 @@ def test_a_number_stands_wherever_an_id_does(show, tmp_path):
     names = {"4": "5ccccccc", "5": "dddddddd", "id:5": "5ccccccc", "777": "777eeeee", "12345678": "12345678", "1": "s"}
     assert {name: json.loads(show(f"{name} --json").stdout)["id"] for name in names} == names
     assert show("4").stdout == show("5ccccccc").stdout
+    assert "write id:5" in show("5").stderr and "id:" not in show("4").stderr
     assert show("--since 4 --before 7").stdout == show("--since 5ccccccc --before ffffffff").stdout
     assert show("--since 1").stdout == show("").stdout
     show(f"5 --fork {tmp_path / 'fork.jsonl'}")

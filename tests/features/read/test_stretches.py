@@ -107,3 +107,12 @@ def test_an_agent_gets_the_list_first_and_then_one_stretch(action, tmp_path):
     assert "echo 44." in opened and "echo 39." not in opened and "echo 60." not in opened
     assert ask(action, path, turn=build.session().entries[90].id) == opened
     assert "echo 99." in ask(action, path, turn="T001.1-T001.5")
+
+
+def test_stretches_are_completed_but_a_full_stop_is_left_alone(sessions):
+    build = long_session()
+    build.save_in(sessions)
+    offered = data("complete", text=f"see #{build.id}:T001.")
+    assert offered["items"][1]["label"] == "T001.2 Now the parser." and not offered["preselect"]
+    assert [one["text"] for one in data("complete", text=f"#{build.id}:t1.3")["items"]] == [f"#{build.id}:T001.3"]
+    assert data("complete", text=f"see #{build.id}:T000.")["items"] == []

@@ -12,7 +12,6 @@ from pi_lsp.document.findings import count_by_kind, describe_finding
 from pi_lsp.document.page import TurnRow
 from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.features.read.reader.relatives import Relatives
-from pi_lsp.features.read.stretch_view import stretch_gist
 from pi_lsp.session import Entry, Kind, Turn
 
 _GIST_CHARS = 140
@@ -86,7 +85,7 @@ class PassageMap:
 
     def _row(self, turn: Turn) -> TurnRow:
         if turn.stretch:
-            gist = stretch_gist(self._session, turn, _GIST_CHARS)
+            gist = labels.stretch_gist(self._session, turn, _GIST_CHARS)
         elif turn.first.kind is Kind.COMPACTION:
             gist = "(context compacted)"
         else:
