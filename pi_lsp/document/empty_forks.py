@@ -3,6 +3,7 @@
 from pi_lsp.document import words
 from pi_lsp.family.copies import is_an_empty_fork
 from pi_lsp.session import Session
+from pi_lsp.store.retried_prompts import waiting_prompt
 
 _PROMPT_CHARS = 80
 
@@ -12,6 +13,6 @@ def empty_fork_notice(session: Session) -> str:
     if not is_an_empty_fork(session):
         return ""
     notice = "This fork is empty: it was made before the first prompt, and nothing has been sent in it."
-    if waiting := session.waiting_prompt:
-        return f"{notice} Resume it to edit and retry “{words.gist(waiting.text, _PROMPT_CHARS)}”."
+    if waiting := waiting_prompt(session):
+        return f"{notice} Resume it to edit and retry “{words.gist(waiting, _PROMPT_CHARS)}”."
     return f"{notice} Resume it to start again."

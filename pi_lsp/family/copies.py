@@ -66,7 +66,7 @@ def is_fork_of(session: Session, parent: Session) -> bool:
     if any(copy_in(parent, session, entry) for entry in session.entries[:1]):
         return True
     # A fork before the first prompt may have had nothing to copy.
-    return is_an_empty_fork(session) or session.retried_prompt is not None
+    return is_an_empty_fork(session) or bool(session.head.retry_of)
 
 
 def is_an_empty_fork(session: Session) -> bool:

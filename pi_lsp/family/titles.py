@@ -29,7 +29,8 @@ def card_title(listing: Listing, card: Card) -> str:
         return title
     is_a_subagent = listing.source_of(card) == SUBAGENT
     if card.parent_session and not is_a_subagent and not catalog.prompts(card):
-        return f"empty fork of {_own_title(listing, parent)}" if parent else "empty fork"
+        source = _own_title(listing, parent) if parent else _UNTITLED
+        return "empty fork" if source == _UNTITLED else f"empty fork of {source}"
     own = own_prompts(listing, card)
     if len(own) == len(catalog.prompts(card)):  # The session copied no prompt, but may have retried the first.
         is_a_retry = parent and not is_a_subagent and overview.opener == catalog.overview(parent).opener

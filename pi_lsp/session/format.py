@@ -10,7 +10,7 @@ from pi_lsp.base.source import Source, open_source
 from pi_lsp.base.values import Json
 from pi_lsp.errors import PiLspError
 from pi_lsp.session.entry import Assembly, Entry, Piece
-from pi_lsp.session.message import Call, Effect, Excerpt, Message, NewFolder, Result, RetriedPrompt
+from pi_lsp.session.message import Call, Effect, Excerpt, Message, NewFolder, Result
 from pi_lsp.session.other_files import OtherFiles
 from pi_lsp.session.problems import Problem
 
@@ -45,6 +45,8 @@ class SessionHead(NamedTuple):
     """A program started the session, such as a script, an SDK or a scheduler, and no person took part."""
     is_approval_review: bool = False
     """The agent started the session to judge one of its own calls. It mostly quotes the parent's conversation."""
+    retry_of: str = ""
+    """This is the address, in the parent, of the prompt that this fork was made to retry."""
 
     @property
     def has_header(self) -> bool:
@@ -147,12 +149,12 @@ class Move(NamedTuple):
 
 
 class NewSession(NamedTuple):
-    """The id and creation time of a fork, its move to a new folder, and the prompt that it retries."""
+    """The id and creation time of a fork, its move to a new folder, and the address of the prompt that it retries."""
 
     id: str
     time: float
     move: Move | None = None
-    retried: RetriedPrompt | None = None
+    retry_of: str = ""
 
 
 def entry_bytes(source: Source, offset: int, length: int, assembly: Assembly | None) -> bytes:

@@ -240,14 +240,6 @@ class NewFolder(NamedTuple):
         return bool(self.commit)
 
 
-class RetriedPrompt(NamedTuple):
-    """The prompt that the fork `session_id` was made to try again. `address` is its entry in the fork's source."""
-
-    text: str
-    address: str = ""
-    session_id: str = ""
-
-
 class Data(NamedTuple):
     """An extension's state, or a record that is not understood."""
 
@@ -278,8 +270,7 @@ class Diagnostic(NamedTuple):
 
 
 Content = Text | Thinking | Image | Call | OtherBlock | SearchOnlyText
-ForkNote = NewFolder | RetriedPrompt
-Event = Summary | SystemPrompt | Pointer | NewContent | Setting | ForkNote | Data | Prefetch | Diagnostic
+Event = Summary | SystemPrompt | Pointer | NewContent | Setting | NewFolder | Data | Prefetch | Diagnostic
 Speech = Request | UserWords | AgentText
 Part = Content | Speech | Result | WholeOutput | ShellRun | Event | SubagentNote | Identity | RunNote | Retained
 

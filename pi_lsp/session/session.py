@@ -3,14 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
 from pi_lsp.base.source import Source
 from pi_lsp.session.entry import TURN_OPENERS, Entry, Kind
 from pi_lsp.session.format import Cursor, SessionHead, entry_bytes
-from pi_lsp.session.message import Message, NewFolder, Pointer, RetriedPrompt
+from pi_lsp.session.message import Message, NewFolder, Pointer
 from pi_lsp.session.pairing import Pairing
 from pi_lsp.session.problems import READ_BY_PI, Problem, ProblemCode
 from pi_lsp.session.reference import EntryRef
@@ -165,22 +165,6 @@ class Session:
     def moves(self, among: Iterable[Entry]) -> list[NewFolder]:
         notes = (entry for entry in among if entry.kind is Kind.CUSTOM_MESSAGE)
         return [move for note in notes if (move := self.message(note).part(NewFolder))]
-
-    @cached_property
-    def retried_prompt(self) -> RetriedPrompt | None:
-        """Return the prompt that this fork was made to retry. A record that it copied from its source is not that."""
-        return self._own_retried_prompt(reversed(self.entries))
-
-    @property
-    def waiting_prompt(self) -> RetriedPrompt | None:
-        """Return the retried prompt as long as no prompt has been sent. Pi's extension offers it by the same rule."""
-        return self._own_retried_prompt(takewhile(lambda one: one.kind is not Kind.USER, self.backwards(self.leaf)))
-
-    def _own_retried_prompt(self, among: Iterable[Entry]) -> RetriedPrompt | None:
-        if not self.head.parent_session:
-            return None
-        found = (self.message(entry).part(RetriedPrompt) for entry in among if entry.kind is Kind.CUSTOM)
-        return next((retried for retried in found if retried and retried.session_id == self.id), None)
 
     def parent(self, entry: Entry) -> Entry | None:
         index = self.tree.parents[entry.index]

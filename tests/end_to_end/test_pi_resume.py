@@ -49,6 +49,15 @@ def test_a_retry_from_another_machine_offers_its_prompt_once_and_keeps_the_work(
     prompts = [one["message"] for one in records(made["path"]) if one.get("message", {}).get("role") == "user"]
     assert prompts[-1]["content"][0]["text"] == "second visit"
     assert set(sessions.rglob("*.jsonl")) == {Path(source), Path(made["path"])}
+    assert not list((tmp_path / "agent" / "tmp").iterdir())
+
+
+def test_a_retried_prompt_never_runs_as_a_command(tui, cli, tmp_path, sessions):
+    source = Build(cwd=str(tmp_path)).chat("kept", "!touch pwned").save_in(sessions)
+    tui.start(*arguments(cli.json("fork", source, "T001", "--before")["resume"]), shown="faux-1")
+    tui.sees("!touch pwned")
+    tui.sends("kept|re: kept|")
+    assert not (tmp_path / "pwned").exists()
 
 
 def test_the_installed_extension_offers_the_prompt_however_the_fork_is_opened(pi, tui, cli, tmp_path, sessions):

@@ -13,7 +13,7 @@ from pi_lsp.session.context import build_context
 from pi_lsp.session.fork import obstacles
 from pi_lsp.session.health import find_problems
 from tests.support import system, tools
-from tests.support.build import Build, load, random_session, records
+from tests.support.build import Build, copied, load, random_session, records
 from tests.support.perform import data
 
 PI_SAMPLES = ["plain", "branches", "compaction", "aborted-and-errors", "parallel-tools-and-images"]
@@ -127,7 +127,7 @@ def test_a_resaved_file_reads_searches_and_forks_like_the_clean_one(how, session
     found = cli.json("outline", build.id)
     assert ([turn["prompt"] for turn in found["turns"]], found["problems"]) == (["运费 😀\u2028one", "two"], [])
     assert [hit["turn"] for hit in cli.json("search", "运费")["hits"]] == ["T000", "T000"]
-    assert records(cli.json("fork", build.id, build.leaf)["path"])[1:] == records(clean)[1:]
+    assert copied(cli.json("fork", build.id, build.leaf)["path"]) == records(clean)[1:]
 
 
 def test_turn_numbers_are_positions_on_their_own_path():
@@ -196,7 +196,7 @@ def test_a_deep_chain_and_nested_branches(tmp_path, cli):
         build.add("custom", customType="step")
     path = build.save(tmp_path / "deep.jsonl")
     assert len(cli.json("outline", path, "--all-branches")["turns"]) == 10_000
-    assert len(records(cli.json("fork", path, build.leaf)["path"])) == 100_001
+    assert len(copied(cli.json("fork", path, build.leaf)["path"])) == 100_000
     assert len(cli.json("context", path)["entries"]) == 5000
 
 

@@ -5,6 +5,7 @@ import re
 import pytest
 from lsprotocol import types
 
+from pi_lsp.store.retried_prompts import waiting_prompt
 from tests.lsp.test_pages import append, body, opened
 from tests.support.build import Build, load
 from tests.support.editor import editor
@@ -50,7 +51,7 @@ async def test_on_the_raw_file(build, tmp_path):
         actions = await code.actions(uri, HIDDEN_LINE - 1)
         assert "Review what went wrong" in actions
         made = await code.run(actions["Edit the prompt and retry this turn"])
-        assert made["entry"] is None and load(made["path"]).waiting_prompt.text == made["prompt"]
+        assert made["entry"] is None and waiting_prompt(load(made["path"])) == made["prompt"]
         assert not code.client.diagnostics.get(uri)
 
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import re
 import shutil
+import time
 from html import unescape
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pytest
 from pi_lsp.audience import speaking_to
 from pi_lsp.editor.menu import forks
 from pi_lsp.errors import PiLspError, UsageError
+from pi_lsp.store.retried_prompts import waiting_prompt
 from tests.lsp.test_pages import body, opened
 from tests.support.build import Build, load, records
 from tests.support.editor import editor, until
@@ -19,7 +21,7 @@ from tests.support.other_agents import busy_claude_log, busy_codex_log
 from tests.support.perform import data, text
 from tests.support.repository import Repo
 from tests.support.stuck import nameless
-from tests.support.synth import START_MS
+from tests.support.synth import START_MS, iso
 from tests.support.work import Work
 
 CART = "".join(f"price_of_item_{number} = lookup('item {number}')\n" for number in range(9))
@@ -96,7 +98,24 @@ def test_a_fork_before_the_move_is_told_of_it_and_keeps_no_old_prompt(tmp_path, 
     assert note_in(earlier["path"]) == note_in(moved["path"])
     assert " -e " in moved["resume"] and " -e " not in earlier["resume"]
     whole = data("fork", moved["path"], entry="T001")
-    assert note_in(whole["path"]) and load(whole["path"]).waiting_prompt.text == "three"
+    assert note_in(whole["path"]) and waiting_prompt(load(whole["path"])) == "three"
+
+
+def test_a_retry_does_not_hold_the_prompt_that_it_was_cut_before(tmp_path):
+    source = Build(cwd=str(tmp_path)).chat("public", "Jane's salary").save(tmp_path / "source.jsonl")
+    made = data("fork", source, entry="T001", before=True)
+    assert "salary" not in Path(made["path"]).read_text() and records(made["path"])[1:] == records(source)[1:3]
+    assert waiting_prompt(load(made["path"])) == "Jane's salary"
+
+
+def test_a_named_file_moves_only_to_its_project(tmp_path, monkeypatch):
+    source = Build().chat("one").save(tmp_path / "source.jsonl")
+    exact = data("fork", source, entry="T000", destination=str(tmp_path / "exact.jsonl"))
+    assert records(exact["path"])[1:] == records(source)[1:] and exact["resume"].startswith("pi --fork ")
+    (shop := tmp_path / "shop").mkdir()
+    monkeypatch.chdir(shop)
+    moved = data("fork", source, entry="T000", destination=str(tmp_path / "moved.jsonl"))
+    assert records(moved["path"])[0]["cwd"] == str(shop) and moved["resume"].startswith("pi --session ")
 
 
 async def test_resume_makes_one_fork_and_another_only_for_the_project_or_for_new_turns(tmp_path, sessions):
@@ -136,7 +155,13 @@ async def test_the_message_is_one_line_and_the_page_follows_the_work(example, tm
         assert "Compare with the original" not in page and not re.search(r"--(?!session)[a-z]+\b(?![\w-])", page)
         prompt = {"type": "message", "id": "next", "parentId": records(made["path"])[-1]["id"]}
         with open(made["path"], "a") as fork:
-            print(json.dumps(prompt | {"message": {"role": "user", "content": "in cents"}}), file=fork)
+            print(
+                json.dumps(
+                    prompt
+                    | {"timestamp": iso(time.time() * 1000 + 1), "message": {"role": "user", "content": "in cents"}}
+                ),
+                file=fork,
+            )
         page = body((await opened(code, **made["origin"])).html)
         assert "Compare with the original" in page and "retried_prompt" not in page
 
@@ -148,12 +173,13 @@ async def test_an_editor_without_dialogs_is_shown_the_view(example, tmp_path):
         assert "Pi opens with this prompt" in await code.content(code.client.shown_documents[0].uri)
 
 
-@pytest.mark.parametrize("has_a_record", [True, False], ids=["today's", "an earlier release's"])
-async def test_an_empty_fork_says_what_it_is(has_a_record, tmp_path, sessions):
+@pytest.mark.parametrize("is_todays", [True, False], ids=["today's", "an earlier release's"])
+async def test_an_empty_fork_says_what_it_is(is_todays, tmp_path, sessions):
     source = Build(cwd=str(tmp_path)).chat("oil the hinges").save_in(sessions)
     path = Path(data("fork", source, entry="T000", before=True)["path"])
-    if not has_a_record:
-        path.write_bytes(path.read_bytes().splitlines(keepends=True)[0])
+    if not is_todays:
+        path.write_text(re.sub(r',"retryOf":"\w+"', "", path.read_text()))
+        shutil.rmtree(sessions.parent / "tmp")
     title = "empty fork of oil the hinges"
     assert title in text("find") and "The fork is empty" in text("origin", path)
     assert data("compare", path)["right"]["entries"] == []
@@ -162,6 +188,6 @@ async def test_an_empty_fork_says_what_it_is(has_a_record, tmp_path, sessions):
         assert all(said in reader for said in (title, "This fork is empty", "About this fork"))
         assert title in str(await code.request("sessionList"))
     assert "This fork is empty" in text("outline", path)
-    assert ("edit and retry “oil the hinges”" in text("outline", path)) == has_a_record
+    assert ("edit and retry “oil the hinges”" in text("outline", path)) == is_todays
     shutil.move(source, tmp_path / "gone")
     assert "empty fork" in text("find") and "was not found" in text("origin", path)

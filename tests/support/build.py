@@ -60,8 +60,8 @@ def records(path):
 
 
 def copied(path):
-    """A fork's entries, without the notes of a move and a retry that follow them."""
-    return [record for record in records(path)[1:] if record.get("customType") not in ("pi-lsp-move", "pi-lsp-retry")]
+    """A fork's entries, without the note of a move."""
+    return [record for record in records(path)[1:] if record.get("customType") != "pi-lsp-move"]
 
 
 def spoil(value, rng, count):

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from difflib import unified_diff
-from functools import partial
 from itertools import dropwhile
 from typing import Annotated, NamedTuple
 
@@ -19,7 +18,6 @@ from pi_lsp.operation.operation import Operation, Option, SessionName
 from pi_lsp.render.text import to_text
 from pi_lsp.session import Entry, Session
 from pi_lsp.session.address import find_entry
-from pi_lsp.session.message import ForkNote
 from pi_lsp.session.short_id import short_id
 from pi_lsp.store import Store
 
@@ -153,18 +151,14 @@ def last_shared(parent: Session, fork: Session) -> tuple[Entry | None, Entry | N
 def _parent_and_fork(parent: Session, fork: Session) -> tuple[Side, Side]:
     path = fork.path_to(fork.leaf)
     shared, original = last_shared(parent, fork)
-    retried = parent.at_address(fork.retried_prompt.address) if fork.retried_prompt else None
+    retried = parent.at_address(fork.head.retry_of) if fork.head.retry_of else None
     start = retried or original
     parents_path = parent.path_to(parent.branch_end(start) if start else parent.leaf)
-    if original not in parents_path:  # The fork's record names a prompt that does not follow what it copied.
+    if original not in parents_path:  # The fork's header names a prompt that does not follow what it copied.
         original = None
     left = Side(f"parent {short_id(parent.id)}", parent, _after(original, parents_path))
-    own = dropwhile(partial(_is_a_fork_note, fork), _after(shared, path))
+    own = dropwhile(lambda entry: fork.moves([entry]), _after(shared, path))
     return left, Side(f"fork {short_id(fork.id)}", fork, list(own))
-
-
-def _is_a_fork_note(fork: Session, entry: Entry) -> bool:
-    return any(isinstance(part, ForkNote) for part in fork.message(entry).parts)
 
 
 def _after(entry: Entry | None, path: list[Entry]) -> list[Entry]:

@@ -12,7 +12,7 @@ from pi_lsp.document.blocks import Document, line
 from pi_lsp.errors import ForkRefusedError, PiLspError, UsageError
 from pi_lsp.features.fork import points
 from pi_lsp.features.fork.moving import is_elsewhere, move_here, move_left_behind, move_remark
-from pi_lsp.features.fork.resume import pi_command, pi_continues
+from pi_lsp.features.fork.resume import PROMPT_EXTENSION, pi_command, pi_continues
 from pi_lsp.features.fork.writing import write_fork
 from pi_lsp.formats.forks import fork_losses
 from pi_lsp.operation.caller import Caller
@@ -20,14 +20,18 @@ from pi_lsp.operation.operation import Operation, Option, Repo, SessionName, req
 from pi_lsp.session import Entry, Session
 from pi_lsp.session.fork import Obstacle, end_of_batch, last_safe_entry, obstacles
 from pi_lsp.session.format import Move
-from pi_lsp.session.message import RetriedPrompt
 from pi_lsp.session.problems import REPAIRABLE, ProblemCode
 from pi_lsp.session.repair import Repair, RepairPlan
+from pi_lsp.store.retried_prompts import waiting_prompt
 
 if TYPE_CHECKING:
     from pi_lsp.features.fork.fork_worktree import Worktree
 
 _OBSTACLES_LISTED = 5
+_RESUME_ELSEWHERE = (
+    "The project's folder is not on this machine, so resume from the folder where you want to work. "
+    "Pi goes on in a copy, which `pi -c` picks from then on."
+)
 _ENTRY = Option("an entry id or its start; T013 means after that turn", cli="[ENTRY]", lsp="entry", example="T013")
 _ANYWAY = Option("fork even if the log is damaged, and list each problem", cli="--anyway", lsp="anyway")
 _REPAIR = Option("repair what makes providers reject it; without ENTRY, keep all of it", cli="--repair", lsp="repair")
@@ -70,7 +74,7 @@ class Fork(NamedTuple):
 
     @property
     def how_to_resume(self) -> str:
-        offer = "Pi will open with the prompt in its input. " if self.prompt else ""
+        offer = "Pi will open with the prompt in its input. " if PROMPT_EXTENSION in self.resume_command else ""
         return f"{offer}Resume it with: {self.resume_command}"
 
     def document(self) -> Document:
@@ -143,15 +147,18 @@ def fork(
         raise _refusal(session, checked, blocking)
     plan = RepairPlan(session, last if repair else None)
     prompt = session.message(point.named).stored_text if point.is_a_retry else None
-    retried = None if prompt is None else RetriedPrompt(prompt, session.ref(point.named).address)
+    retry_of = session.ref(point.named).address if point.is_a_retry else ""
+    offered = prompt or (waiting_prompt(session) if last is session.leaf else "")
     with make_worktree(session, point.named) if make_worktree else nullcontext() as worktree:
         if worktree:
             move: Move | None = worktree.move
         elif find_folder and is_elsewhere(session.head.cwd):
             move = find_folder(session)
+            if destination and not move.to.earlier_tops:  # The file may be meant for the other machine.
+                move = None
         else:
             move = move_left_behind(session, last)
-        path, new_id = write_fork(session, last, plan, destination, move=move, retried=retried)
+        path, new_id = write_fork(session, last, plan, destination, move=move, retry_of=retry_of, prompt=offered)
     cwd = move.to.folder if move else session.head.cwd
     edited_since = files_edited_after(session, last)
     accepted = [str(obstacle.problem) for obstacle in found]
@@ -173,14 +180,15 @@ def fork(
             notes.append(move_remark(session.head.cwd, move.to))
         if pi_continues(path, cwd):
             notes.append("It is now its project's newest session, so `pi -c` picks it.")
-    offers_a_prompt = bool(prompt or (last is session.leaf and session.waiting_prompt))
+    if is_elsewhere(cwd):
+        notes.append(_RESUME_ELSEWHERE)
     return Fork(
         path=path,
         id=new_id,
         entry=last.id if last else None,
         turn=session.turn_name(point.named),
         prompt=prompt,
-        resume_command=pi_command(path, offers_a_prompt=offers_a_prompt),
+        resume_command=pi_command(path, cwd, offers_a_prompt=bool(offered)),
         summary=points.headline(session, point, is_short=True),
         accepted=accepted,
         repairs=plan.repairs,

@@ -37,6 +37,7 @@ from pi_lsp.session.fork import end_of_turn, obstacles
 from pi_lsp.session.message import NewFolder
 from pi_lsp.session.problems import REPAIRABLE
 from pi_lsp.session.repair import RepairPlan
+from pi_lsp.store.retried_prompts import waiting_prompt
 
 _TITLE_CHARS = 60
 _PROMPT_LINES_SHOWN = 12
@@ -70,7 +71,7 @@ class Origin(NamedTuple):
         if remarks := list(self._history()):
             blocks.append(Section("History", [item(remark) for remark in remarks]))
         if not self.fork.format.needs_conversion and not is_elsewhere(self.fork.head.cwd):
-            command = pi_command(self.fork.path, offers_a_prompt=bool(self.fork.waiting_prompt))
+            command = pi_command(self.fork.path, self.fork.head.cwd, offers_a_prompt=bool(waiting_prompt(self.fork)))
             copy = Choice("Copy", "copyText", {"text": command}, "Copy this command")
             blocks.append(Section("To resume it in your own terminal", [buttons(copy), Code(command, "bash")]))
         return Document(blocks, subject, self.fork.ref(), subject)
@@ -92,15 +93,15 @@ class Origin(NamedTuple):
 
     def _next_step(self) -> Iterator[Block]:
         prompts = sum(entry.kind is Kind.USER for entry in self._own_entries)
-        waiting = self.fork.waiting_prompt
+        waiting = waiting_prompt(self.fork)
         compare = choices.view("Compare with the original", "compare", "The two side by side, from where they diverge")
         yield buttons(*_ways_on(self.fork), *([compare] if prompts else []))
         if not prompts and (self.point is None or points.is_before_all_prompts(self.source, self.point)):
             yield line(points.EMPTY)
         if waiting:
             yield line("Pi opens with this prompt in its input. Nothing is sent until you press Enter.")
-            is_long = waiting.text.count("\n") + len(waiting.text) // 100 > _PROMPT_LINES_SHOWN
-            prompt = Box(Role.LONG if is_long else Role.PLAIN, [Prose(waiting.text, as_typed=True)])
+            is_long = waiting.count("\n") + len(waiting) // 100 > _PROMPT_LINES_SHOWN
+            prompt = Box(Role.LONG if is_long else Role.PLAIN, [Prose(waiting, as_typed=True)])
             yield Box(Role.PROMPT, [prompt], (len(self.fork.entries) - 1,))  # "Show all" is remembered by its entry
         elif prompts:
             yield line(f"The fork has {words.count(prompts, 'prompt')} of its own. Pi goes on from there.")
@@ -184,7 +185,7 @@ def run(caller: Caller, params: OriginParams) -> Origin | NoOrigin:
 
 
 def _point(fork: Session, source: Session, original: Entry | None) -> ForkPoint | None:
-    if (retried := fork.retried_prompt) and (prompt := source.at_address(retried.address)):
+    if fork.head.retry_of and (prompt := source.at_address(fork.head.retry_of)):
         return ForkPoint(source.parent(prompt), prompt, "before")
     if original is None:
         return None

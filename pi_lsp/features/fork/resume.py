@@ -19,12 +19,13 @@ from pi_lsp.formats.pi.refusals import refusals
 from pi_lsp.session import CONVERSATION
 from pi_lsp.session.repair import RepairPlan
 from pi_lsp.store import Card, Store
+from pi_lsp.store.retried_prompts import waiting_prompt
 from pi_lsp.store.roots import SUBAGENT, folder_pi_writes_to
 from pi_lsp.store.walk import stamp_of
 
 _PLAIN_ID = lazy_regex(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,127}")
 """Ids come from untrusted files. One that matches cannot be a flag, and means the same to every shell."""
-_PROMPT_EXTENSION = os.path.join(os.path.dirname(pi.__file__), "retried_prompt.ts")
+PROMPT_EXTENSION = "retried_prompt.ts"
 _FORK_INSTEAD = "Fork it, to go on in Pi."
 
 
@@ -43,9 +44,11 @@ class ResumeCommand(NamedTuple):
         return f"{self.caveat} Resume it{where} with: {self.command}".lstrip()
 
 
-def pi_command(path: str, *, offers_a_prompt: bool) -> str:
-    """Return the command that resumes the file in place. A retry's prompt is read from the file, and is not in it."""
-    extension = ["-e", _PROMPT_EXTENSION] if offers_a_prompt else []
+def pi_command(path: str, cwd: str, *, offers_a_prompt: bool) -> str:
+    """Return the command that resumes the file, in place if its folder is here. A retry's prompt is not in it."""
+    if is_elsewhere(cwd):
+        return command_line(["pi", "--fork", path])
+    extension = ["-e", os.path.join(os.path.dirname(pi.__file__), PROMPT_EXTENSION)] if offers_a_prompt else []
     return command_line(["pi", "--session", path, *extension])
 
 
@@ -56,8 +59,9 @@ def terminal_resume_command(store: Store, card: Card) -> ResumeCommand:
         return _other_agent_command(store, card)
     if not card.path.isprintable():
         raise PiLspError(f"The name of {one_line(card.path)} has a character that cannot be typed.", "Rename the file.")
-    is_a_retry = bool(card.parent_session and store.sessions.load(card.path).waiting_prompt)
-    return ResumeCommand(pi_command(card.path, offers_a_prompt=is_a_retry), card.cwd if os.path.isdir(card.cwd) else "")
+    is_a_retry = bool(card.parent_session and waiting_prompt(store.sessions.load(card.path)))
+    command = pi_command(card.path, card.cwd, offers_a_prompt=is_a_retry)
+    return ResumeCommand(command, card.cwd if os.path.isdir(card.cwd) else "")
 
 
 def needs_a_fork_here(card: Card) -> bool:
@@ -85,7 +89,7 @@ def fork_to_go_on_in(store: Store, card: Card, fallback_folder: str) -> Card:
     for fork in forks_here(store, card):
         if not is_the_project or is_same_file(fork.cwd, move.to.folder):
             return fork
-    path, _ = write_fork(session, session.leaf, RepairPlan(session), move=move)
+    path, _ = write_fork(session, session.leaf, RepairPlan(session), move=move, prompt=waiting_prompt(session))
     store.opened.add(path)
     return card_of(store, store.listing(), path)
 

@@ -3,6 +3,7 @@
 import os
 import time
 import uuid
+from contextlib import suppress
 
 from pi_lsp.base.paths import is_same_file
 from pi_lsp.base.values import iso_time
@@ -10,9 +11,9 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.formats.forks import fork_lines
 from pi_lsp.session import Entry, Session
 from pi_lsp.session.format import Move, NewSession
-from pi_lsp.session.message import RetriedPrompt
 from pi_lsp.session.repair import RepairPlan
 from pi_lsp.store.files import make_private_folder, write_error, write_new
+from pi_lsp.store.retried_prompts import keep_prompt
 from pi_lsp.store.roots import absolute, folder_pi_writes_to
 
 
@@ -23,13 +24,12 @@ def write_fork(
     destination: str = "",
     *,
     move: Move | None = None,
-    retried: RetriedPrompt | None = None,
+    retry_of: str = "",
+    prompt: str = "",
 ) -> tuple[str, str]:
-    """Write the fork, and return its path and its id. A copy of a whole retry keeps the prompt that waits in it."""
+    """Write the fork, and return its path and its id. Pi will offer `prompt` in its input."""
     if destination.endswith(("/", os.sep)) or os.path.isdir(destination):
         raise PiLspError(f"{destination} names a folder.", "Give the name of a new file, such as retry.jsonl, in it.")
-    if retried is None and last is session.leaf and (waiting := session.waiting_prompt):
-        retried = RetriedPrompt(waiting.text)
     now = time.time()
     new_id = _uuid7(now)
     default_name = f"{iso_time(now).replace(':', '-').replace('.', '-')}_{new_id}.jsonl"
@@ -37,9 +37,12 @@ def write_fork(
     try:
         if not destination:
             make_private_folder(os.path.dirname(path))
-        write_new(path, fork_lines(session, last, NewSession(new_id, now, move, retried), plan))
+        write_new(path, fork_lines(session, last, NewSession(new_id, now, move, retry_of), plan))
     except (OSError, ValueError) as error:
         raise write_error(path, error) from None
+    if prompt:
+        with suppress(OSError):  # The fork is of use without it.
+            keep_prompt(new_id, prompt)
     return path, new_id
 
 

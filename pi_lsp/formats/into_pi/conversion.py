@@ -9,7 +9,7 @@ from pi_lsp.formats.assembled import derived_id
 from pi_lsp.formats.decode import encode_record
 from pi_lsp.formats.into_pi.calls import PI_TOOLS, calls_by_effect, edit_details
 from pi_lsp.formats.into_pi.losses import Loss, Losses
-from pi_lsp.formats.pi.fork import closing_records
+from pi_lsp.formats.pi.fork import closing_records, own_header_fields
 from pi_lsp.formats.pi.head import CURRENT_VERSION
 from pi_lsp.formats.pi.messages import TOKEN_FIELDS
 from pi_lsp.session import Call, Entry, Kind, Message, Session, Status, Trait, Usage
@@ -64,7 +64,7 @@ class Conversion:
     def lines(self, new: NewSession) -> Iterator[bytes]:
         cwd = new.move.to.folder if new.move else self._session.head.cwd
         header = {"type": "session", "version": CURRENT_VERSION, "id": new.id, "timestamp": iso_time(new.time)}
-        records = [header | {"cwd": cwd, "parentSession": self._session.path}, *self._records]
+        records = [header | {"cwd": cwd} | own_header_fields(self._session, new), *self._records]
         records += closing_records(new, self._last_id)
         return (encode_record(record) + b"\n" for record in records)
 

@@ -7,7 +7,7 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.formats.decode import decode_record, encode_record
 from pi_lsp.formats.pi.head import CURRENT_VERSION, as_pi_header, is_harness_header
 from pi_lsp.formats.pi.losses import content_holder, is_blob
-from pi_lsp.formats.pi.messages import MOVE_TYPE, RETRY_TYPE, WORKTREE_TYPE
+from pi_lsp.formats.pi.messages import MOVE_TYPE, WORKTREE_TYPE
 from pi_lsp.formats.pi.repair import made_up_result, repaired_record
 from pi_lsp.formats.recover import repair
 from pi_lsp.session import Entry, Kind, Session, Trait
@@ -49,11 +49,17 @@ def _header(session: Session, path: list[Entry], new: NewSession) -> Json:
         stored, version = as_pi_header(stored), CURRENT_VERSION
     header = {"type": "session", "version": version} | stored
     header.pop("branchedFrom", None)
+    header.pop("retryOf", None)
     if "title" in header:
         header["title"] = session.name  # an older title would look like a name given to the fork
     if moved_to := new.move.to.folder if new.move else _patched_folder(session, path):
         header["cwd"] = moved_to
-    return header | {"version": version, "id": new.id, "timestamp": iso_time(new.time), "parentSession": session.path}
+    return header | {"version": version} | own_header_fields(session, new)
+
+
+def own_header_fields(source: Session, new: NewSession) -> Json:
+    fields = {"id": new.id, "timestamp": iso_time(new.time), "parentSession": source.path}
+    return fields | ({"retryOf": new.retry_of} if new.retry_of else {})
 
 
 def _patched_folder(session: Session, path: list[Entry]) -> str:
@@ -64,14 +70,10 @@ def _patched_folder(session: Session, path: list[Entry]) -> str:
 
 
 def closing_records(new: NewSession, parent_id: str | None) -> Iterator[Json]:
-    """Yield the records that follow the copied ones. Their ids are the random ends of the fork's own."""
-    notes = {new.id[-8:]: _move_note(new.move)} if new.move else {}
-    if retried := new.retried:  # The model does not get this one. `retried_prompt.ts` reads it.
-        data = {"prompt": retried.text, "entry": retried.address, "session": new.id}
-        notes[new.id[-12:]] = {"type": "custom", "customType": RETRY_TYPE, "data": data}
-    for entry_id, note in notes.items():
-        yield {"type": note["type"], "id": entry_id, "parentId": parent_id, "timestamp": iso_time(new.time)} | note
-        parent_id = entry_id
+    """Yield the note of a move, if there is one. Its id is the random end of the fork's own."""
+    if new.move:
+        link = {"type": "custom_message", "id": new.id[-8:], "parentId": parent_id, "timestamp": iso_time(new.time)}
+        yield link | _move_note(new.move)
 
 
 def _move_note(move: Move) -> Json:
@@ -81,7 +83,7 @@ def _move_note(move: Move) -> Json:
     if to.is_a_worktree:
         details |= {"commit": to.commit, "gaps": [{"text": gap} for gap in to.gaps]}
     name = WORKTREE_TYPE if to.is_a_worktree else MOVE_TYPE
-    return {"type": "custom_message", "customType": name, "content": move.note, "display": True, "details": details}
+    return {"customType": name, "content": move.note, "display": True, "details": details}
 
 
 def _copy(session: Session, entry: Entry, plan: RepairPlan) -> tuple[Json, bytes | None]:

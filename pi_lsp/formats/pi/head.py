@@ -93,6 +93,7 @@ def _head_of(pi: Format, header: Json, title: str, offset: int, length: int) -> 
     return SessionHead(
         format=pi,
         id=header["id"],
+        retry_of=as_text(header.get("retryOf")),
         cwd=as_text(header.get("cwd")),
         created=as_time(header.get("timestamp")),
         parent_session=first_text(header, ("parentSession", "branchedFrom")),

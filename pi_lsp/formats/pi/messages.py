@@ -15,7 +15,6 @@ from pi_lsp.session.message import Part
 
 WORKTREE_TYPE = "pi-lsp-worktree"
 MOVE_TYPE = "pi-lsp-move"
-RETRY_TYPE = "pi-lsp-retry"
 TOKEN_FIELDS = ("input", "output", "cacheRead", "cacheWrite")  # in the order of the fields of `Usage`
 
 _ENVELOPE = frozenset({"type", "id", "parentId", "timestamp"})
@@ -276,9 +275,6 @@ def _custom(body: Json) -> Iterator[Part]:
         earlier_tops = tuple(filter(None, (as_text(one.get("top")) for one in as_objects(details.get("from")))))
         gaps = tuple(as_text(gap.get("text")) for gap in as_objects(details.get("gaps")))
         yield msg.NewFolder(as_text(details.get("cwd")), as_commit(details.get("commit")), earlier_tops, gaps)
-    elif body.get("customType") == RETRY_TYPE:
-        data = as_object(body.get("data"))
-        yield msg.RetriedPrompt(as_text(data.get("prompt")), as_text(data.get("entry")), as_text(data.get("session")))
 
 
 def _prefetch(prefetch: Json) -> msg.Prefetch:

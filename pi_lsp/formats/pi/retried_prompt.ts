@@ -1,8 +1,10 @@
 // A Pi extension that puts the prompt of a retry into the input. Pi has no flag for that, so the command that resumes
 // a retry loads this file. It ships with the program and imports none of our files, so nothing has to be installed.
 
+import { readFileSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { type ExtensionAPI, type ExtensionContext, getAgentDir } from "@earendil-works/pi-coding-agent";
 
 /** This matches control characters other than tab and line feed, direction overrides and lone surrogates. */
 const UNPRINTABLE = /(?![\t\n])[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]/gu;
@@ -11,23 +13,35 @@ export default function offerRetriedPrompt(pi: ExtensionAPI): void {
   pi.on("session_start", (_event, context) => {
     const prompt = context.hasUI && waitingPrompt(context);
     if (prompt && !context.ui.getEditorText()) {
-      context.ui.setEditorText(printable(prompt));
+      // Pi would run a text that starts with "!" or "/". Behind an invisible character it stays the prompt that it was.
+      context.ui.setEditorText(printable(prompt).replace(/^\s*(?=[!/])/, "$&\u2060"));
+    }
+  });
+  pi.on("agent_start", (_event, context) => {
+    const file = promptFile(context);
+    if (file) {
+      rmSync(file, { force: true });
     }
   });
 }
 
-/** A retry's prompt waits until any prompt is sent. A fork of the retry may copy the record, which is not its own. */
-function waitingPrompt({ sessionManager }: ExtensionContext): string | undefined {
-  for (const entry of [...sessionManager.getBranch()].reverse()) {
-    if (entry.type === "message" && entry.message.role === "user") {
-      break;
-    }
-    if (entry.type === "custom" && entry.customType === "pi-lsp-retry") {
-      const { session, prompt } = (entry.data ?? {}) as Record<string, unknown>;
-      return session === sessionManager.getSessionId() && typeof prompt === "string" ? prompt : undefined;
-    }
+/** `store/retried_prompts.py` writes the file. */
+function promptFile({ sessionManager }: ExtensionContext): string | undefined {
+  const id = sessionManager.getSessionId();
+  return /^[0-9a-f-]{36}$/.test(id) ? join(getAgentDir(), "tmp", `pi-lsp-retry-${id}.txt`) : undefined;
+}
+
+/** The file outlives a prompt that was sent while this extension was not loaded. */
+function waitingPrompt(context: ExtensionContext): string | undefined {
+  const file = promptFile(context);
+  const written = file && statSync(file, { throwIfNoEntry: false })?.mtimeMs;
+  if (!written) {
+    return undefined;
   }
-  return undefined;
+  const sent = context.sessionManager
+    .getBranch()
+    .filter((one) => one.type === "message" && one.message.role === "user");
+  return Date.parse(sent.at(-1)?.timestamp ?? "") > written ? undefined : readFileSync(file, "utf8");
 }
 
 export function printable(text: string): string {
