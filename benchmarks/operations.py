@@ -99,7 +99,7 @@ def session_cases(log: Path) -> list[Case]:
     files = _data("files", log)["files"]
     whole = ("brief", "outline", "show", "dialogue", "trace", "context", "check", "stats", "review", "changes", "files")
     cases = [
-        *(Case(name, {}) for name in (*whole, "family", "workflow", "result", "compare")),
+        *(Case(name, {}) for name in (*whole, "family", "workflow", "result", "compare", "origin")),
         Case("expand", {"turn": turn}),
         Case("detail", {"turns": turn, "tool_results": True}),
         Case("entry", {"entry": turn}),

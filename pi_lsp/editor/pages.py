@@ -31,7 +31,7 @@ from pi_lsp.session.address import find_start
 from pi_lsp.store import Store
 from pi_lsp.store.walk import stamp_of
 
-_TAB_CHARS = 28
+_TAB_CHARS = 60  # a tab grows with its title
 _FIRST_PASSAGES = 4
 _MAX_ENTRIES_FOR_EAGER_TOTALS = 1200
 _MAX_TURNS_FOR_EAGER_LIST = 400
@@ -153,7 +153,11 @@ class ReaderPage(_HostedPage):
         """Name the entry at which the user is, so that a command can act on it."""
         session = self._session()
         entry = next((session.entries[index] for index in indexes if 0 <= index < len(session.entries)), None)
-        return {"entry": session.ref(entry).address, "turn": session.turn_name(entry)} if entry else {}
+        if entry is None:
+            return {}
+        turn = session.turn_of(entry)
+        part = next(one for one in turn.stretches() if entry in one.entries) if turn.has_stretches else turn
+        return {"entry": session.ref(entry).address, "turn": part.name}
 
     def _changes(self, shown: PageVersion, in_view: Sequence[int]) -> Json:
         reader = self._reader()

@@ -62,6 +62,13 @@ def test_levels_folds_and_branches(read):
     expect(page.get_by_text("Whole cents were tried")).to_be_visible()
 
 
+def test_home_marks_the_first_turn_that_is_listed(read):
+    page = read(tools.EXAMPLE)
+    for key, turn in (("End", "T002"), ("Home", "T001")):
+        page.keyboard.press(key)
+        expect(page.locator("nav [aria-current] .name")).to_have_text(turn)
+
+
 def test_find_goes_into_folds_and_other_branches(read):
     page = read(tools.EXAMPLE)
     page.keyboard.press("/")

@@ -169,6 +169,9 @@ def test_a_retry_from_another_machine_survives_a_reload_and_keeps_its_work(code,
 
     resume("and the hall")
     say(code, " twice", "↓")  # Pi counts tokens once the model has answered
+    code.page_with("Resume in Terminal").get_by_text("Resume in Terminal").click()
+    code.shows(MESSAGE, "Pi may still have this session open in this terminal.")
+    expect(code.page.locator(".terminal-tabs-entry >> visible=true")).to_have_count(0)  # they show from two on
     code.palette("Terminal: Kill All Terminals")
     resume("and the hall twice")
     say(code, "and mop", "hall twice|and mop")

@@ -78,6 +78,8 @@ async def test_find_can_start_at_what_is_new_and_a_place_has_an_address(tmp_path
         assert (await page.ask("find", text="needle", start=2)).entries == [4, 5]
         place = await page.ask("place", entries=[3])
         assert (place.entry, place.turn) == (load(path).entries[3].id, "T001")
+        long = await opened(code, uri=long_session().save(path.with_name("long.jsonl")).as_uri())
+        assert (await long.ask("place", entries=[50])).turn == "T001.2"
 
 
 async def test_a_subagent_names_its_parent_and_sets_the_copied_turns_apart(home):

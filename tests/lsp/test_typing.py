@@ -1,11 +1,15 @@
 """`#` stays out of the way of ordinary text."""
 
+import json
+
 import pytest
 from lsprotocol import types
 from lsprotocol.types import CompletionTriggerKind as Trigger
 
 from tests.support.build import Build
 from tests.support.editor import editor
+from tests.support.other_agents import ClaudeLog
+from tests.support.perform import data
 
 
 @pytest.fixture
@@ -70,6 +74,27 @@ async def test_the_first_row_changes_only_the_start_of_one_sessions_id_or_name(s
             assert rows[0] == first and len(set(rows)) == len(rows), typed
 
 
+def test_one_word_of_a_name_that_an_agent_made_up_is_not_taken(home):
+    log = ClaudeLog()
+    log.turn("it crashes", "so it does")
+    path = log.save_in(home / ".claude")
+    with path.open("a") as file:
+        print(json.dumps({"type": "ai-title", "aiTitle": "Debug the parser", "sessionId": log.id}), file=file)
+    data("agents", on="claude-code")
+    one, two = (data("complete", text=typed) for typed in ("Ask in #debug", "see #debug-the"))
+    assert one["items"] == two["items"] != [] and (one["preselect"], two["preselect"]) == (False, True)
+
+
+def test_a_source_comes_before_its_fork_that_moved_here(sessions, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source = Build().chat("oil the hinges", "and the lock")
+    fork = data("fork", source.save_in(sessions), entry="T000")
+    assert [one["text"] for one in data("complete", text="#hinges")["items"]] == [
+        f"#{source.id}",
+        f"#{fork['id']}",
+    ]
+
+
 async def test_a_hash_that_starts_a_line_keeps_the_list_open_for_a_word(session, tmp_path):
     uri = (tmp_path / "prompt.md").as_uri()
     async with editor() as code:
@@ -93,8 +118,11 @@ async def test_the_list_stays_shut_in_code(session, tmp_path):
         "`",
         "``a ` ",
         "`a` `b ",
+        "x\n\n    ",
+        "x\n\n    a\n\tb ",
     ]
     in_prose = ["```\na\n```\n", "~~~\n~~~~ \n", "```a```\n", "`a` ", "`` ` `` ", "\\` ", "a ` b\n\n"]
+    in_prose += ["x\n    ", "- x\n\n    ", "1. x\n   y\n\n    ", "    x\n"]
     async with editor() as code:
         for before in in_code + in_prose:
             for trigger in (Trigger.Invoked, Trigger.TriggerForIncompleteCompletions):

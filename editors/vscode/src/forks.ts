@@ -25,9 +25,13 @@ interface Resume {
   command: string;
   folder: string | null;
   title: string;
+  path: string;
   /** This is set if the session goes on in a fork, because its folder is not on this machine. */
   origin?: Arguments;
 }
+
+const AGAIN = "Resume in a New Terminal";
+const terminalsByPath = new Map<string, vscode.Terminal>();
 
 export async function fork(connection: Connection, args: Arguments): Promise<unknown> {
   if (args.withFiles && !args.worktree) {
@@ -68,12 +72,22 @@ export async function resume(connection: Connection, args: Arguments): Promise<v
   if (!how) {
     return; // the user cancelled the server's question about the worktree
   }
-  const { command, folder, title, origin } = how;
+  const { command, folder, title, path, origin } = how;
   if (origin) {
     await vscode.commands.executeCommand("pi-lsp.page", origin);
   }
+  const earlier = terminalsByPath.get(path);
+  if (earlier && vscode.window.terminals.includes(earlier)) {
+    // Two agents on one file would each write a branch that the other does not know.
+    earlier.show();
+    const warning = `${title} may still have this session open in this terminal.`;
+    if ((await vscode.window.showWarningMessage(warning, AGAIN)) !== AGAIN) {
+      return;
+    }
+  }
   const shellPath = shellFor(command, vscode.env.shell);
   const terminal = vscode.window.createTerminal({ name: title, cwd: folder ?? undefined, shellPath });
+  terminalsByPath.set(path, terminal);
   terminal.show();
   terminal.sendText(command);
   // A page that has just opened, or a closing notification, takes the focus, so the terminal has to take it again.

@@ -17,6 +17,7 @@ from pi_lsp.errors import PiLspError
 from pi_lsp.family.names import reference_name, resolve
 from pi_lsp.family.titles import card_title
 from pi_lsp.features.find.prompt_code import ends_in_code
+from pi_lsp.formats.agents import PI
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option
 from pi_lsp.session import Session
@@ -98,9 +99,15 @@ def _complete_session(store: Store, listing: Listing, typed: str) -> Completions
     matches = chain(named.exact, _sessions(store, listing, query, named.longer, has_words))
     cards = list(islice(matching.merge_matches([], matches, query), _MAX_SESSIONS))
     suggestions = [_suggestion(listing, card) for card in cards]
-    is_meant = bool(cards) and cards[0] in (named.only_one, _only_id_that_starts_with(listing, query))
+    by_name = named.only_one if named.only_one and _is_meant_as_a_name(named.only_one, query) else None
+    is_meant = bool(cards) and cards[0] in (by_name, _only_id_that_starts_with(listing, query))
     preselect = is_meant and suggestions[0].text != f"#{typed}"
     return Completions(f"#{typed}", suggestions, has_words.is_partial, preselect)
+
+
+def _is_meant_as_a_name(card: Card, query: str) -> bool:
+    """Other agents make up their sessions' names, so one word of those, such as `#debug`, can match by chance."""
+    return card.agent == PI.name or len(list(filter(None, _WORD_SEPARATOR.split(query)))) > 1
 
 
 def _only_id_that_starts_with(listing: Listing, query: str) -> Card | None:
@@ -142,9 +149,10 @@ def _split_by_project(listing: Listing, folders: tuple[str, ...]) -> tuple[dict[
     in_workspace = tuple(os.path.join(folder, "") for folder in folders)
     inside: dict[str, Card] = {}
     outside: dict[str, Card] = {}
+    own = {card for card in listing.shown if project.holds(card) or card.path.startswith(in_workspace)}
+    sources = {listing.parent(card) for card in own if card.parent_session}  # A fork may have moved here without it.
     for card in sorted(listing.shown, key=is_marked):
-        is_inside = project.holds(card) or card.path.startswith(in_workspace)
-        (inside if is_inside else outside)[card.path] = card
+        (inside if card in own or card in sources else outside)[card.path] = card
     return inside, outside
 
 

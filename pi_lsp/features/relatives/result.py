@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Annotated, NamedTuple
 
 from pi_lsp.base.values import Json
-from pi_lsp.document import words
-from pi_lsp.document.blocks import Block, Box, Document, Faint, Link, Mono, Prose, Role, Section, line
+from pi_lsp.document import choices, words
+from pi_lsp.document.blocks import Block, Box, Document, Faint, Link, Mono, Prose, Role, Section, buttons, line
 from pi_lsp.errors import PiLspError, UsageError
 from pi_lsp.family.subagents import SubagentOutcome
 from pi_lsp.family.tree import Family, Member
@@ -103,6 +103,8 @@ def _blocks(answer: SubagentAnswer | NoAnswer) -> Iterator[Block]:
     status, error = answer.outcome
     session = Link(card.id, EntryRef(card.path), "Read its session") if card else Mono(answer.member.id)
     yield line(*status_spans(status, words.cut(error, 1000)), " · ", session)
+    if card and not answer.member.subagent:
+        yield buttons(choices.view("Show its subagents", "family", "Each subagent, with its answer"))
     if card is None:
         yield line("The session file is gone; this is what its launcher recorded.")
     if not answer.text:

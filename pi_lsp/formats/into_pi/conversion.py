@@ -56,6 +56,10 @@ class Conversion:
                 self._add_compaction(derived_id(entry.id), "The context was cleared here.", self.losses.context_tokens)
             if entry.kind is not Kind.RESULT:
                 self._convert(position, entry, session.message(entry))
+            if (
+                not self._records
+            ):  # What comes before the first prompt is a turn, and the later ones keep their numbers.
+                self._add("custom", entry.id, {"customType": "pi-lsp-start"})
         self.losses.left_out[Loss.STRAY_RESULT] = len(self._unused_results)
         damaged = (problem for problem in session.line_problems if problem.code in LOST_RECORD)
         self.losses.left_out[Loss.DAMAGE] = sum(1 for problem in damaged if last and problem.offset < last.offset)

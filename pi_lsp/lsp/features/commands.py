@@ -131,6 +131,7 @@ def register(server: Server) -> None:
         elif launch.caveat:
             server.show_message(launch.caveat, types.MessageType.Warning)
         how = {"command": launch.command, "folder": launch.folder or None, "title": launch.agent.title}
+        how["path"] = card.path
         return how if card is asked else how | {"origin": {"view": "origin", "uri": file_uri(card.path)}}
 
     @server.object_command("pi-lsp.agents")

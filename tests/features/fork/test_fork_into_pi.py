@@ -78,6 +78,14 @@ def test_codexs_tools_become_pis(fork):
     assert messages[-1]["content"] == [{"type": "text", "text": "It heats to 180 now."}]
 
 
+def test_turns_keep_their_numbers_when_the_set_up_is_left_out(fork):
+    log = CodexLog()
+    log.message("developer", "Be kind.")
+    log.turn("first", "ok")
+    made = fork(log, "T001")
+    assert [turn["turn"] for turn in data("outline", made["path"])["turns"] if turn["prompt"] == "first"] == ["T001"]
+
+
 def test_a_compaction_is_kept(fork):
     made = fork(busy_claude_log(), "T004")
     told = said(given_to_the_model(made))

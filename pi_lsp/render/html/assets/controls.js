@@ -42,7 +42,7 @@ function updatePosition() {
     return; // the tab is hidden
   }
   lastLayout = { width: main.clientWidth, anchor: currentAnchor() };
-  const row = rowsByKey.get(currentTurn());
+  const row = rowsByKey.get(currentTurn()) ?? turnList?.querySelector(":scope > :not([hidden])"); // set-up has no row
   const link = row?.querySelector("a");
   if (link && !link.hasAttribute("aria-current")) {
     turnList.querySelector("[aria-current]")?.removeAttribute("aria-current");
