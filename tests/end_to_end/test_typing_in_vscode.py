@@ -10,13 +10,13 @@ from playwright.sync_api import expect
 
 from tests.support.build import Build
 from tests.support.process_tree import descendants
-from tests.support.window import EDITOR
+from tests.support.window import EDITOR, InOneWindow
 
 NIGHTLY = "#019eb105-ae00-7aab-953d-50bd7b32fabb"
 ROWS = ".suggest-widget.visible .monaco-list-row"
 
 
-class TestTyping:
+class TestTyping(InOneWindow):
     @pytest.fixture(scope="class")
     @classmethod
     def window(cls, launch):
@@ -24,12 +24,6 @@ class TestTyping:
             build = Build(31, str(code.folder)).chat("ask in general about the discount", "a bug in the codebase")
             build.save_in(code.folder.parent / "agent" / "sessions")
             yield code
-
-    @pytest.fixture
-    def code(self, window, request, tmp_path):
-        yield window
-        window.screenshot(tmp_path / f"{request.node.name}.png")
-        window.tidy_up()
 
     def new_file(self, code, name):
         (code.folder / name).write_text(f"{NIGHTLY}\n")

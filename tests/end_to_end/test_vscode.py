@@ -12,7 +12,7 @@ from tests.support import hostile, tools
 from tests.support.build import Build, copied, load, records
 from tests.support.stuck import nameless
 from tests.support.synth import START_MS
-from tests.support.window import EDITOR
+from tests.support.window import EDITOR, InOneWindow
 
 NOTE_WHEN_SEARCH_OPENS = """() => {
   const box = document.querySelector(".quick-input-box input");
@@ -21,19 +21,7 @@ NOTE_WHEN_SEARCH_OPENS = """() => {
 }"""
 
 
-class TestOneWindow:
-    @pytest.fixture(scope="class")
-    @classmethod
-    def window(cls, launch):
-        with launch() as code:
-            yield code
-
-    @pytest.fixture
-    def code(self, window, request, tmp_path):
-        yield window
-        window.screenshot(tmp_path / f"{request.node.name}.png")
-        window.tidy_up()
-
+class TestOneWindow(InOneWindow):
     def opened(self, code, source, name):
         path = shutil.copyfile(source, code.folder / name)
         code.open(name)

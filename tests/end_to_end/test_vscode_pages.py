@@ -2,27 +2,14 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.build import Build
 from tests.support.other_agents import ClaudeLog
-from tests.support.window import EDITOR
+from tests.support.window import EDITOR, InOneWindow
 
 
-class TestPagesInOneWindow:
-    @pytest.fixture(scope="class")
-    @classmethod
-    def window(cls, launch):
-        with launch() as code:
-            yield code
-
-    @pytest.fixture
-    def code(self, window, request, tmp_path):
-        yield window
-        window.screenshot(tmp_path / f"{request.node.name}.png")
-        window.tidy_up()
-
+class TestPagesInOneWindow(InOneWindow):
     def test_the_periods_of_cost_share_one_tab(self, code):
         Build(1, hour=-3 * 365 * 24).chat("long ago").save_in(code.folder.parent / "agent" / "sessions")
         code.palette("Pi: Show Cost of All Sessions")

@@ -1,11 +1,11 @@
 """The reader in VS Code: what it shows, what it keeps while a session grows, and where commands act."""
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.features.read.test_stretches import long_session
 from tests.lsp.test_reader import codex_pair
 from tests.support.build import Build, records
+from tests.support.window import InOneWindow
 
 SELECTED = "getSelection().toString()"
 TYPED = "edit __init__.py\nif ready:\n    ship(*order*)"
@@ -15,19 +15,7 @@ WATCH_THE_TOP = """(element) => {
 }"""
 
 
-class TestReader:
-    @pytest.fixture(scope="class")
-    @classmethod
-    def window(cls, launch):
-        with launch() as code:
-            yield code
-
-    @pytest.fixture
-    def code(self, window, request, tmp_path):
-        yield window
-        window.screenshot(tmp_path / f"{request.node.name}.png")
-        window.tidy_up()
-
+class TestReader(InOneWindow):
     def read(self, code, path, text):
         code.open(path)
         code.page.locator('.editor-actions [aria-label^="Read Session"]').click()

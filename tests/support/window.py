@@ -4,6 +4,7 @@ import re
 import time
 from contextlib import suppress
 
+import pytest
 from playwright.sync_api import Error, expect
 
 from tests.support.vscode import TIDY_UP, VSCode
@@ -97,3 +98,19 @@ class Window(VSCode):
     def reload(self):
         with self.page.expect_event("load"):
             self.palette("Developer: Reload Window")
+
+
+class InOneWindow:
+    """The tests of a subclass share a window, which takes seconds to start."""
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    def window(cls, launch):
+        with launch() as code:
+            yield code
+
+    @pytest.fixture
+    def code(self, window, request, tmp_path):
+        yield window
+        window.screenshot(tmp_path / f"{request.node.name}.png")
+        window.tidy_up()
