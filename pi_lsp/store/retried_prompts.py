@@ -4,6 +4,8 @@
 """
 
 import os
+import time
+from contextlib import suppress
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import read_text
@@ -13,11 +15,23 @@ from pi_lsp.store.roots import agent_dir
 from pi_lsp.store.walk import stamp_of
 
 _FORK_ID = lazy_regex(r"[0-9a-f-]{36}")
+_FILE_NAME = lazy_regex(r"pi-lsp-retry-[0-9a-f-]{36}\.txt")
+_SECONDS_KEPT = 30 * 24 * 3600
 
 
 def keep_prompt(fork_id: str, prompt: str) -> None:
-    make_private_folder(os.path.dirname(_path(fork_id)))
-    write_new(_path(fork_id), [prompt.encode("utf-8", "replace")])
+    """Keep the prompt if that is possible, since a fork is of use without it. Delete those that nobody came for."""
+    folder = os.path.dirname(_path(fork_id))
+    with suppress(OSError):
+        make_private_folder(folder)
+        write_new(_path(fork_id), [prompt.encode("utf-8", "replace")])
+        for file in list(os.scandir(folder)):
+            if _FILE_NAME.fullmatch(file.name) and file.stat().st_mtime < time.time() - _SECONDS_KEPT:
+                os.unlink(file.path)
+
+
+def is_prompt_kept(fork_id: str) -> bool:
+    return os.path.isfile(_path(fork_id))
 
 
 def waiting_prompt(fork: Session) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import re
 import shutil
 import time
@@ -106,6 +107,18 @@ def test_a_retry_does_not_hold_the_prompt_that_it_was_cut_before(tmp_path):
     made = data("fork", source, entry="T001", before=True)
     assert "salary" not in Path(made["path"]).read_text() and records(made["path"])[1:] == records(source)[1:3]
     assert waiting_prompt(load(made["path"])) == "Jane's salary"
+
+
+def test_a_prompt_is_promised_only_if_it_is_kept_and_is_not_kept_for_ever(tmp_path, sessions):
+    source = Build(cwd=str(tmp_path)).chat("one").save_in(sessions)
+    folder = sessions.parent / "tmp"
+    folder.write_text("in the way")
+    assert " -e " not in data("fork", source, entry="T000", before=True)["resume"]
+    folder.unlink()
+    data("fork", source, entry="T000", before=True)
+    (old,) = folder.iterdir()
+    os.utime(old, (0, 0))
+    assert " -e " in data("fork", source, entry="T000", before=True)["resume"] and not old.exists()
 
 
 def test_a_named_file_moves_only_to_its_project(tmp_path, monkeypatch):

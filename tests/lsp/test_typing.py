@@ -74,15 +74,19 @@ async def test_the_first_row_changes_only_the_start_of_one_sessions_id_or_name(s
             assert rows[0] == first and len(set(rows)) == len(rows), typed
 
 
-def test_one_word_of_a_name_that_an_agent_made_up_is_not_taken(home):
+def test_one_word_of_a_name_that_an_agent_made_up_is_not_taken(home, sessions, monkeypatch):
     log = ClaudeLog()
     log.turn("it crashes", "so it does")
     path = log.save_in(home / ".claude")
     with path.open("a") as file:
         print(json.dumps({"type": "ai-title", "aiTitle": "Debug the parser", "sessionId": log.id}), file=file)
     data("agents", on="claude-code")
+    monkeypatch.chdir(home)
+    Build(cwd=str(home)).chat("please debug the build").save_in(sessions)
     one, two = (data("complete", text=typed) for typed in ("Ask in #debug", "see #debug-the"))
-    assert one["items"] == two["items"] != [] and (one["preselect"], two["preselect"]) == (False, True)
+    assert two["preselect"] and two["items"][0]["label"] == "Debug the parser"
+    next(sessions.rglob("*.jsonl")).unlink()
+    assert not one["preselect"] and not data("complete", text="#debug")["preselect"]
 
 
 def test_a_source_comes_before_its_fork_that_moved_here(sessions, tmp_path, monkeypatch):

@@ -96,18 +96,16 @@ def _complete_session(store: Store, listing: Listing, typed: str) -> Completions
     query = fold(typed)
     has_words = matching.WordMatcher(listing, _WORD_SEPARATOR.split(query), seconds=_SECONDS_FOR_PROMPTS)
     named = matching.by_start_of_name(listing, listing.shown, query if _may_be_words(query) else "")
-    matches = chain(named.exact, _sessions(store, listing, query, named.longer, has_words))
+    has_several_words = len(list(filter(None, _WORD_SEPARATOR.split(query)))) > 1
+    leading = [*named.exact, *named.longer] if has_several_words else named.exact
+    matches = chain(leading, _sessions(store, listing, query, named.longer, has_words))
     cards = list(islice(matching.merge_matches([], matches, query), _MAX_SESSIONS))
     suggestions = [_suggestion(listing, card) for card in cards]
-    by_name = named.only_one if named.only_one and _is_meant_as_a_name(named.only_one, query) else None
+    # Other agents make up their sessions' names, so one word of those, such as `#debug`, can match by chance.
+    by_name = named.only_one if named.only_one and (has_several_words or named.only_one.agent == PI.name) else None
     is_meant = bool(cards) and cards[0] in (by_name, _only_id_that_starts_with(listing, query))
     preselect = is_meant and suggestions[0].text != f"#{typed}"
     return Completions(f"#{typed}", suggestions, has_words.is_partial, preselect)
-
-
-def _is_meant_as_a_name(card: Card, query: str) -> bool:
-    """Other agents make up their sessions' names, so one word of those, such as `#debug`, can match by chance."""
-    return card.agent == PI.name or len(list(filter(None, _WORD_SEPARATOR.split(query)))) > 1
 
 
 def _only_id_that_starts_with(listing: Listing, query: str) -> Card | None:

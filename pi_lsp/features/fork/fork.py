@@ -22,7 +22,7 @@ from pi_lsp.session.fork import Obstacle, end_of_batch, last_safe_entry, obstacl
 from pi_lsp.session.format import Move
 from pi_lsp.session.problems import REPAIRABLE, ProblemCode
 from pi_lsp.session.repair import Repair, RepairPlan
-from pi_lsp.store.retried_prompts import waiting_prompt
+from pi_lsp.store.retried_prompts import is_prompt_kept, waiting_prompt
 
 if TYPE_CHECKING:
     from pi_lsp.features.fork.fork_worktree import Worktree
@@ -158,6 +158,8 @@ def fork(
                 move = None
         else:
             move = move_left_behind(session, last)
+        if not move and is_elsewhere(session.head.cwd):
+            offered = ""  # Pi goes on in a copy, which has another id.
         path, new_id = write_fork(session, last, plan, destination, move=move, retry_of=retry_of, prompt=offered)
     cwd = move.to.folder if move else session.head.cwd
     edited_since = files_edited_after(session, last)
@@ -188,7 +190,7 @@ def fork(
         entry=last.id if last else None,
         turn=session.turn_name(point.named),
         prompt=prompt,
-        resume_command=pi_command(path, cwd, offers_a_prompt=bool(offered)),
+        resume_command=pi_command(path, cwd, offers_a_prompt=is_prompt_kept(new_id)),
         summary=points.headline(session, point, is_short=True),
         accepted=accepted,
         repairs=plan.repairs,

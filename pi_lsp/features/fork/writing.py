@@ -3,7 +3,6 @@
 import os
 import time
 import uuid
-from contextlib import suppress
 
 from pi_lsp.base.paths import is_same_file
 from pi_lsp.base.values import iso_time
@@ -41,8 +40,7 @@ def write_fork(
     except (OSError, ValueError) as error:
         raise write_error(path, error) from None
     if prompt:
-        with suppress(OSError):  # The fork is of use without it.
-            keep_prompt(new_id, prompt)
+        keep_prompt(new_id, prompt)
     return path, new_id
 
 
