@@ -156,7 +156,7 @@ class ReaderPage(_HostedPage):
         if entry is None:
             return {}
         turn = session.turn_of(entry)
-        part = next(one for one in turn.stretches() if entry in one.entries) if turn.has_stretches else turn
+        part = turn.stretch_with(entry) if turn.has_stretches else turn
         return {"entry": session.ref(entry).address, "turn": part.name}
 
     def _changes(self, shown: PageVersion, in_view: Sequence[int]) -> Json:

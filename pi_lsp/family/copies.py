@@ -71,8 +71,9 @@ def is_fork_of(session: Session, parent: Session) -> bool:
 
 def is_an_empty_fork(session: Session) -> bool:
     head = session.head
-    is_empty = not any(entry.kind in CONVERSATION for entry in session.entries)
-    return is_empty and bool(head.parent_session) and not head.is_subagent
+    if not head.parent_session or head.is_subagent:
+        return False
+    return not any(entry.kind in CONVERSATION for entry in session.entries)
 
 
 def not_inherited(

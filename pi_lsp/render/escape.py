@@ -11,7 +11,7 @@ functions add no character within the text. They put it into a code span or a fe
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ _ACTIVE_ESCAPES = {"<": "&lt;", "](": "]\\(", "]:": "]\\:", "![": "!\\["}
 _SYNTAX = re.compile(r"[`$]|\\(?=[!-/:-@\[-`{-~]|$)|&(?=#?\w+;)")
 _EMPHASIS = re.compile(r"[*|]|~(?=~)|(?<![^\W_])_|_(?![^\W_])")
 _CODE_SPAN = re.compile(r"(?<!`)(`[^`]+`)(?!`)")
-_LINKABLE = re.compile(r"://|www\.|mailto:")
+LINKABLE = re.compile(r"://|www\.|mailto:")
 _FENCE = re.compile(r"[ \t]*+(`{3,}+|~{3,}+)([^`]*+)")
 _STRUCTURE = re.compile(r"^(?:[ \t>*+\-\d.)]*+(?=#|~~~)|[ \t>]*+(?==++$|-++$))")
 _SUBHEADING = re.compile(r"^#{2,6} +([^*]*[^*\s])[ \t]*$")
@@ -79,19 +79,11 @@ def fence_for(text: str) -> str:
 
 def prose(text: str) -> str:
     """Escape prose, but keep its lists, emphasis, tables and code. Its headings stay out of the page's outline."""
-    written = (
-        _escape_paragraphs(lines) if language is None else fenced("\n".join(lines), language)
-        for lines, language in _split_at_fences(text)
-    )
-    return "\n\n".join(filter(None, written))
+    return _around_fences(text, _escape_paragraphs)
 
 
 def verbatim_prose(text: str) -> str:
-    written = (
-        _verbatim_paragraphs(lines) if language is None else fenced("\n".join(lines), language)
-        for lines, language in _split_at_fences(text)
-    )
-    return "\n\n".join(filter(None, written))
+    return _around_fences(text, _verbatim_paragraphs)
 
 
 def verbatim_code(text: str) -> str:
@@ -110,6 +102,14 @@ def verbatim_span(text: str, escaped: str) -> str:
 def as_code(text: str) -> str:
     """Put the text into a code span, and leave the spaces at its ends outside."""
     return text.replace(text.strip(), verbatim_code(text.strip()), 1)
+
+
+def _around_fences(text: str, write_prose: Callable[[list[str]], str]) -> str:
+    written = (
+        write_prose(lines) if language is None else fenced("\n".join(lines), language)
+        for lines, language in _split_at_fences(text)
+    )
+    return "\n\n".join(filter(None, written))
 
 
 def _split_at_fences(text: str) -> Iterator[_Piece]:
@@ -158,7 +158,7 @@ def _joined(paragraphs: list[list[str]]) -> str:
 
 def _inline(lines: list[str]) -> list[str]:
     # Tables and automatic links are parsed before code spans, so near them a span protects nothing.
-    spans_protect = not any("|" in text or _LINKABLE.search(text) for text in lines)
+    spans_protect = not any("|" in text or LINKABLE.search(text) for text in lines)
     escaped = []
     for text in lines:
         pieces = _CODE_SPAN.split(text.rstrip())
@@ -171,7 +171,7 @@ def _inline(lines: list[str]) -> list[str]:
 
 
 def _escape_syntax(text: str) -> str:
-    if _LINKABLE.search(text):
+    if LINKABLE.search(text):
         text = _SYNTAX.sub(lambda match: f"&#{ord(match[0])};", text)
     else:
         text = _SYNTAX.sub(r"\\\g<0>", text)

@@ -57,7 +57,7 @@ def find_turns(session: Session, name: str, *, around_an_entry: bool = False) ->
         entry = find_entry(session, name)
         turn = session.turn_of(entry)
         if around_an_entry and turn.active and turn.is_long:
-            return [stretch for stretch in turn.stretches() if entry in stretch.entries]
+            return [turn.stretch_with(entry)]
         return [turn]
     first, last = int(match[1]), int(match[2] or match[1])
     if first > last:

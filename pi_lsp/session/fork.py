@@ -3,6 +3,7 @@
 from bisect import bisect
 from typing import NamedTuple
 
+from pi_lsp.session.address import find_entry, find_turns, has_turn_prefix
 from pi_lsp.session.context import build_context, unanswered_calls, unpaired
 from pi_lsp.session.entry import Entry, Kind
 from pi_lsp.session.health import header_problems, link_problems
@@ -105,3 +106,10 @@ def end_of_batch(session: Session, entry: Entry) -> Entry | None:
     results = session.pairing.answers(reply, leaf)
     last = max((result for result in results if result), key=lambda result: result.index, default=None)
     return last if last and last.index > entry.index and not obstacles(session, last) else None
+
+
+def find_end(session: Session, name: str) -> Entry:
+    """Find an entry as `find_entry` does, except that a turn ends before any summary of an abandoned branch."""
+    if has_turn_prefix(name) and not session.get(name):
+        return end_of_turn(find_turns(session, name)[-1])
+    return find_entry(session, name)

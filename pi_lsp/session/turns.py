@@ -56,6 +56,9 @@ class Turn(NamedTuple):
         ranges = enumerate(pairwise([*starts, len(self.entries)]), 1)
         return [Turn(self.number, self.active, self.entries[start:end], number) for number, (start, end) in ranges]
 
+    def stretch_with(self, entry: Entry) -> "Turn":
+        return next(stretch for stretch in self.stretches() if entry in stretch.entries)
+
 
 class Turns(NamedTuple):
     """The turns of every branch. In `in_order`, each turn comes after the one that it continues."""

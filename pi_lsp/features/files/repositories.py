@@ -15,8 +15,7 @@ from pi_lsp.git.placement import Placement, place_session
 from pi_lsp.git.repository import GitError, NoGitError, OtherOwnerError, Repository, repository_at
 from pi_lsp.operation.caller import Caller
 from pi_lsp.session import Entry, Session
-from pi_lsp.session.address import find_entry, find_turns, has_turn_prefix
-from pi_lsp.session.fork import end_of_turn
+from pi_lsp.session.fork import find_end
 from pi_lsp.store import Store
 from pi_lsp.store.checkouts import checkout_holding
 from pi_lsp.store.roots import absolute
@@ -41,19 +40,13 @@ def optional_repository(store: Store, record: Record, named: str) -> tuple[Locat
 def open_replay(caller: Caller, reference: str, entry_name: str, repo: str) -> Iterator[tuple[Replay, Entry, str]]:
     """Yield a replay, the named entry (by default the last), and the advice from `optional_repository`."""
     session, part = caller.open(reference)
-    entry = _entry_named(session, name) if (name := entry_name or part) else session.leaf
+    entry = find_end(session, name) if (name := entry_name or part) else session.leaf
     if entry is None:
         raise NotFoundError(f"Session {session.id} has no entries yet.", "Ask again once Pi has worked in it.")
     record = Record(session)
     located, advice = optional_repository(caller.store, record, repo)
     with closing(Replay(record, located, subagents_in(caller.store, record))) as replay:
         yield replay, entry, advice
-
-
-def _entry_named(session: Session, name: str) -> Entry:
-    """A turn ends before any summary of an abandoned branch, which was added after that branch's edits."""
-    entry = find_entry(session, name)
-    return end_of_turn(find_turns(session, name)[-1]) if has_turn_prefix(name) and not session.get(name) else entry
 
 
 def _named_repository(record: Record, folder: str) -> LocatedRepository:

@@ -1,6 +1,6 @@
 """The `fork` operation writes the path from the root to an entry as a new session."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, NamedTuple
@@ -150,14 +150,7 @@ def fork(
     retry_of = session.ref(point.named).address if point.is_a_retry else ""
     offered = prompt or (waiting_prompt(session) if last is session.leaf else "")
     with make_worktree(session, point.named) if make_worktree else nullcontext() as worktree:
-        if worktree:
-            move: Move | None = worktree.move
-        elif find_folder and is_elsewhere(session.head.cwd):
-            move = find_folder(session)
-            if destination and not move.to.earlier_tops:  # The file may be meant for the other machine.
-                move = None
-        else:
-            move = move_left_behind(session, last)
+        move = worktree.move if worktree else _plain_move(session, last, destination, find_folder)
         if not move and is_elsewhere(session.head.cwd):
             offered = ""  # Pi goes on in a copy, which has another id.
         path, new_id = write_fork(session, last, plan, destination, move=move, retry_of=retry_of, prompt=offered)
@@ -174,14 +167,7 @@ def fork(
     if worktree:
         notes = [*filter(None, [worktree.warning]), *notes, worktree.note]
     else:
-        if edited_since:
-            with_files = worded(terminal="a retry with files (--worktree)", editor="a retry with files")
-            remedy = f"A plain fork does not undo edits; {with_files} does."
-            notes.append(f"{points.edited_remark(session, edited_since)} {remedy}")
-        if move and cwd != session.head.cwd:
-            notes.append(move_remark(session.head.cwd, move.to))
-        if pi_continues(path, cwd):
-            notes.append("It is now its project's newest session, so `pi -c` picks it.")
+        notes += _folder_remarks(session, path, move, edited_since)
     if is_elsewhere(cwd):
         notes.append(_RESUME_ELSEWHERE)
     return Fork(
@@ -199,6 +185,29 @@ def fork(
         edited_since=edited_since,
         worktree=worktree,
     )
+
+
+def _plain_move(
+    session: Session, last: Entry | None, destination: str, find_folder: Callable[[Session], Move] | None
+) -> Move | None:
+    """Return the move of a fork that has no new worktree, or None if it stays in the session's folder."""
+    if not find_folder or not is_elsewhere(session.head.cwd):
+        return move_left_behind(session, last)
+    move = find_folder(session)
+    may_be_for_the_other_machine = destination and not move.to.earlier_tops
+    return None if may_be_for_the_other_machine else move
+
+
+def _folder_remarks(session: Session, path: str, move: Move | None, edited_since: list[str]) -> Iterator[str]:
+    """Say what a fork without a new worktree finds in the folder where it goes on."""
+    cwd = move.to.folder if move else session.head.cwd
+    if edited_since:
+        with_files = worded(terminal="a retry with files (--worktree)", editor="a retry with files")
+        yield f"{points.edited_remark(session, edited_since)} A plain fork does not undo edits; {with_files} does."
+    if move and cwd != session.head.cwd:
+        yield move_remark(session.head.cwd, move.to)
+    if pi_continues(path, cwd):
+        yield "It is now its project's newest session, so `pi -c` picks it."
 
 
 def _end_to_repair(session: Session) -> str:

@@ -67,11 +67,12 @@ class Origin(NamedTuple):
         if point:
             relation = "Retry of" if point.is_a_retry else f"Fork {point.relation}"
             subject = f"{relation} {source.turn_name(point.named)}"
-        blocks = [*self._opening(), *self._next_step(), Section("Files", list(self._files()))]
+        waiting = waiting_prompt(self.fork)
+        blocks = [*self._opening(), *self._next_step(waiting), Section("Files", list(self._files()))]
         if remarks := list(self._history()):
             blocks.append(Section("History", [item(remark) for remark in remarks]))
         if not self.fork.format.needs_conversion and not is_elsewhere(self.fork.head.cwd):
-            command = pi_command(self.fork.path, self.fork.head.cwd, offers_a_prompt=bool(waiting_prompt(self.fork)))
+            command = pi_command(self.fork.path, self.fork.head.cwd, offers_a_prompt=bool(waiting))
             copy = Choice("Copy", "copyText", {"text": command}, "Copy this command")
             blocks.append(Section("To resume it in your own terminal", [buttons(copy), Code(command, "bash")]))
         return Document(blocks, subject, self.fork.ref(), subject)
@@ -91,9 +92,8 @@ class Origin(NamedTuple):
         forked = points.headline(source, point) if point else "Forked before the first prompt."
         yield line(f"{forked} The original stays as it is: ", link)
 
-    def _next_step(self) -> Iterator[Block]:
+    def _next_step(self, waiting: str) -> Iterator[Block]:
         prompts = sum(entry.kind is Kind.USER for entry in self._own_entries)
-        waiting = waiting_prompt(self.fork)
         compare = choices.view("Compare with the original", "compare", "The two side by side, from where they diverge")
         yield buttons(*_ways_on(self.fork), *([compare] if prompts else []))
         if not prompts and (self.point is None or points.is_before_all_prompts(self.source, self.point)):

@@ -11,8 +11,8 @@ from pi_lsp.document.labels import turn_gist
 from pi_lsp.errors import NotFoundError
 from pi_lsp.formats.forks import fork_losses
 from pi_lsp.session import TURN_OPENERS, Entry, Kind, Session
-from pi_lsp.session.address import find_entry, find_start, find_turns, has_turn_prefix
-from pi_lsp.session.fork import end_of_turn
+from pi_lsp.session.address import find_start
+from pi_lsp.session.fork import end_of_turn, find_end
 from pi_lsp.session.message import Image
 from pi_lsp.session.repair import Repair
 
@@ -33,8 +33,7 @@ class ForkPoint(NamedTuple):
 
 
 def point_at(session: Session, name: str) -> ForkPoint:
-    is_a_turn = has_turn_prefix(name) and not session.get(name)
-    entry = end_of_turn(find_turns(session, name)[-1]) if is_a_turn else find_entry(session, name)
+    entry = find_end(session, name)
     turn = session.turn_of(entry)
     return ForkPoint(entry, entry, "after" if entry.index >= end_of_turn(turn).index else "within")
 

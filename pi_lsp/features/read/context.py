@@ -151,7 +151,7 @@ class ModelContext(NamedTuple):
                 spans = (*place, f" {facts}", doc.TextOnly(" · "), doc.Clipped(text, 60))
                 yield doc.Fold(
                     doc.Role.PLAIN,
-                    f"{entry.index} {kind == _SYSTEM_PROMPT:d}",
+                    f"{entry.index} {1 if kind == _SYSTEM_PROMPT else 0}",
                     spans,
                     doc.lazy_body(doc.Code(text)),
                     target=ref,

@@ -9,7 +9,7 @@ from pi_lsp.formats.assembled import derived_id
 from pi_lsp.formats.decode import encode_record
 from pi_lsp.formats.into_pi.calls import PI_TOOLS, calls_by_effect, edit_details
 from pi_lsp.formats.into_pi.losses import Loss, Losses
-from pi_lsp.formats.pi.fork import closing_records, own_header_fields
+from pi_lsp.formats.pi.fork import move_note, own_header_fields
 from pi_lsp.formats.pi.head import CURRENT_VERSION
 from pi_lsp.formats.pi.messages import TOKEN_FIELDS
 from pi_lsp.session import Call, Entry, Kind, Message, Session, Status, Trait, Usage
@@ -56,9 +56,8 @@ class Conversion:
                 self._add_compaction(derived_id(entry.id), "The context was cleared here.", self.losses.context_tokens)
             if entry.kind is not Kind.RESULT:
                 self._convert(position, entry, session.message(entry))
-            if (
-                not self._records
-            ):  # What comes before the first prompt is a turn, and the later ones keep their numbers.
+            # What comes before the first prompt stays a turn, so that the later ones keep their numbers.
+            if not self._records:
                 self._add("custom", entry.id, {"customType": "pi-lsp-start"})
         self.losses.left_out[Loss.STRAY_RESULT] = len(self._unused_results)
         damaged = (problem for problem in session.line_problems if problem.code in LOST_RECORD)
@@ -69,7 +68,8 @@ class Conversion:
         cwd = new.move.to.folder if new.move else self._session.head.cwd
         header = {"type": "session", "version": CURRENT_VERSION, "id": new.id, "timestamp": iso_time(new.time)}
         records = [header | {"cwd": cwd} | own_header_fields(self._session, new), *self._records]
-        records += closing_records(new, self._last_id)
+        if new.move:
+            records.append(move_note(new, new.move, self._last_id))
         return (encode_record(record) + b"\n" for record in records)
 
     @property

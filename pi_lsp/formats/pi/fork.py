@@ -1,4 +1,4 @@
-"""Writes a fork of a Pi log: a new header, the path byte for byte or repaired, and notes of a move and a retry."""
+"""Writes a fork of a Pi log: a new header, the path byte for byte or repaired, and the note of a move."""
 
 from collections.abc import Iterator
 
@@ -26,7 +26,8 @@ def copied_lines(session: Session, entry: Entry | None, new: NewSession, plan: R
         is_linked = (record.get("parentId") or None) == parent_id  # its parent may have been left out or moved
         yield (raw if raw and is_linked else encode_record(record | {"parentId": parent_id})) + b"\n"
         parent_id = record["id"]
-    yield from (encode_record(record) + b"\n" for record in closing_records(new, parent_id))
+    if new.move:
+        yield encode_record(move_note(new, new.move, parent_id)) + b"\n"
 
 
 def _records(session: Session, path: list[Entry], plan: RepairPlan) -> Iterator[tuple[Json, bytes | None]]:
@@ -69,21 +70,16 @@ def _patched_folder(session: Session, path: list[Entry]) -> str:
     return next(filter(None, (as_text(patch.get("cwd")) for patch in patches)), "")
 
 
-def closing_records(new: NewSession, parent_id: str | None) -> Iterator[Json]:
-    """Yield the note of a move, if there is one. Its id is the random end of the fork's own."""
-    if new.move:
-        link = {"type": "custom_message", "id": new.id[-8:], "parentId": parent_id, "timestamp": iso_time(new.time)}
-        yield link | _move_note(new.move)
-
-
-def _move_note(move: Move) -> Json:
+def move_note(new: NewSession, move: Move, parent_id: str | None) -> Json:
     """Build the record that announces a move. Pi shows it, and sends it to the model as a user message."""
+    own_id = new.id[-8:]  # This is the random end of the fork's id.
+    link = {"type": "custom_message", "id": own_id, "parentId": parent_id, "timestamp": iso_time(new.time)}
     to = move.to
     details: Json = {"cwd": to.folder, "from": [{"top": top} for top in to.earlier_tops]}
     if to.is_a_worktree:
         details |= {"commit": to.commit, "gaps": [{"text": gap} for gap in to.gaps]}
     name = WORKTREE_TYPE if to.is_a_worktree else MOVE_TYPE
-    return {"customType": name, "content": move.note, "display": True, "details": details}
+    return link | {"customType": name, "content": move.note, "display": True, "details": details}
 
 
 def _copy(session: Session, entry: Entry, plan: RepairPlan) -> tuple[Json, bytes | None]:

@@ -4,6 +4,12 @@ import pytest
 
 from tests.end_to_end.neovim.common import SESSION_ID
 
+NOTE_WHEN_ANSWERED = """vim.api.nvim_create_autocmd("LspRequest", { callback = function(event)
+  if event.data.request.method == "textDocument/completion" and event.data.request.type == "complete" then
+    vim.schedule(function() Seen.answered = true end)
+  end
+end })"""
+
 
 def test_a_hash_opens_a_menu_of_sessions_and_then_of_turns(nvim, session, family_store):
     nvim.edit("prompt.md")
@@ -28,11 +34,7 @@ def test_enter_changes_nothing_until_a_row_is_chosen(nvim, session, family_store
         nvim.type(typed[-2:])
         nvim.menu(lambda labels, label=label: labels == [label])
         nvim.type("<CR>")
-    nvim.run("""vim.api.nvim_create_autocmd("LspRequest", { callback = function(event)
-      if event.data.request.method == "textDocument/completion" and event.data.request.type == "complete" then
-        vim.schedule(function() Seen.answered = true end)
-      end
-    end })""")
+    nvim.run(NOTE_WHEN_ANSWERED)
     nvim.type("```<CR>#mugs")
     nvim.wait("Seen.answered")
     assert nvim.get("vim.fn.pumvisible()") == 0
@@ -48,11 +50,7 @@ def test_enter_changes_nothing_until_a_row_is_chosen(nvim, session, family_store
 
 def test_other_markdown_completes_only_on_request(nvim, session):
     nvim.edit("notes.md")
-    nvim.run("""vim.api.nvim_create_autocmd("LspRequest", { callback = function(event)
-      if event.data.request.method == "textDocument/completion" and event.data.request.type == "complete" then
-        vim.schedule(function() Seen.answered = true end)
-      end
-    end })""")
+    nvim.run(NOTE_WHEN_ANSWERED)
     nvim.type("iSee #mugs")
     nvim.wait("Seen.answered")
     assert nvim.get("vim.fn.pumvisible()") == 0
