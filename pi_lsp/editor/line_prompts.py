@@ -6,13 +6,13 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from pi_lsp.activity.edits.line_match import MAX_LINES
+from pi_lsp.attribution.authorship import Attribution, AttributionRule
+from pi_lsp.attribution.file_blame import blame_lines
 from pi_lsp.base.cancellation import cancellable_lock
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Document, Strong, line
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.titles import card_title
-from pi_lsp.features.blame.authorship import Attribution, AttributionRule
-from pi_lsp.features.blame.file_blame import blame_lines
 from pi_lsp.features.blame.target import blame_target, split_lines
 from pi_lsp.features.blame.view import basis_of, earlier_prompt_of, gap_notes, prompt_gist_of
 from pi_lsp.formats.agents import agent_named

@@ -5,6 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import Annotated, NamedTuple
 
 from pi_lsp.activity.edits.line_match import MAX_LINES
+from pi_lsp.attribution.authorship import Attribution
+from pi_lsp.attribution.file_actions import Action, ActionKey, FileAction
+from pi_lsp.attribution.file_blame import FileBlame, blame_file, blame_lines
 from pi_lsp.audience import worded
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.quoting import quoted
@@ -14,10 +17,7 @@ from pi_lsp.document.blocks import Block, Box, Document, Faint, Mono, Role, line
 from pi_lsp.document.edits import describe_file_edit, unseen_lines
 from pi_lsp.errors import NotFoundError, PiLspError, UsageError
 from pi_lsp.features.blame import target
-from pi_lsp.features.blame.authorship import Attribution
 from pi_lsp.features.blame.commit_result import CommitBlameResult, action_data, run_commit_blame
-from pi_lsp.features.blame.file_actions import Action, ActionKey, FileAction
-from pi_lsp.features.blame.file_blame import FileBlame, blame_file, blame_lines
 from pi_lsp.features.blame.target import LineRange, SourceExcerpt
 from pi_lsp.features.blame.turn_view import Evidence, TurnLayout
 from pi_lsp.features.blame.view import (

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pi_lsp.attribution.authorship import AttributionRule
+from pi_lsp.attribution.commit_blame import CommitBlame, TurnContribution, blame_commit
+from pi_lsp.attribution.file_actions import Action
 from pi_lsp.audience import worded
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Document, Faint, Strong, line
 from pi_lsp.errors import NotFoundError, PiLspError
-from pi_lsp.features.blame.authorship import AttributionRule
-from pi_lsp.features.blame.commit_blame import CommitBlame, TurnContribution, blame_commit
-from pi_lsp.features.blame.file_actions import Action
 from pi_lsp.features.blame.turn_view import Evidence, TurnLayout
 from pi_lsp.features.blame.view import agent_notes, basis_of_contribution, gap_notes, prompt_gist_of
 from pi_lsp.git.repository import Revision, repository_at

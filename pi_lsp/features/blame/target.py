@@ -4,12 +4,12 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pi_lsp.attribution.file_blame import blamed_file
+from pi_lsp.attribution.subject import BlamedFile
 from pi_lsp.base.paths import is_windows_path, normal_path, resolve_path, to_windows_drive_path
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import read_text
 from pi_lsp.errors import NotFoundError, PiLspError, UsageError
-from pi_lsp.features.blame.file_blame import blamed_file
-from pi_lsp.features.blame.subject import BlamedFile
 from pi_lsp.git.local_checkouts import contains
 from pi_lsp.git.repository import GitError, Repository
 from pi_lsp.store.checkouts import checkout_holding

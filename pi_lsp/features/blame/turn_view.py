@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from pi_lsp.activity.edits.edits import diff_of
+from pi_lsp.attribution.file_actions import Action, FileAction
 from pi_lsp.document import blocks as doc
 from pi_lsp.document import words
 from pi_lsp.family.titles import card_title
-from pi_lsp.features.blame.file_actions import Action, FileAction
 from pi_lsp.features.blame.view import earlier_prompt_of, prompt_gist_of
 from pi_lsp.store import Listing
 from pi_lsp.store.references import Reference

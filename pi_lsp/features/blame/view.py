@@ -4,18 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from pi_lsp.activity.edits.edits import diff_of
+from pi_lsp.attribution.authorship import Attribution, AttributionRule
+from pi_lsp.attribution.commit_blame import TurnContribution
+from pi_lsp.attribution.file_actions import Action, FileAction
+from pi_lsp.attribution.gaps import Gaps, ProgramRun
+from pi_lsp.attribution.origins import LineOrigin
 from pi_lsp.base.escapes import caret_escaped
 from pi_lsp.base.paths import relative_path
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Code, line
 from pi_lsp.document.edits import abbreviated_list, file_edit_blocks
 from pi_lsp.document.labels import SET_UP, opener_gist
-from pi_lsp.features.blame.authorship import Attribution, AttributionRule
-from pi_lsp.features.blame.commit_blame import TurnContribution
 from pi_lsp.features.blame.excerpt import marked_excerpt
-from pi_lsp.features.blame.file_actions import Action, FileAction
-from pi_lsp.features.blame.gaps import Gaps, ProgramRun
-from pi_lsp.features.blame.origins import LineOrigin
 from pi_lsp.formats.agents import CLAUDE_CODE, agent_named
 from pi_lsp.session import TURN_OPENERS
 from pi_lsp.store import Listing

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from pi_lsp.activity.edits.line_hashes import hash_of
 from pi_lsp.activity.edits.line_match import MAX_LINES, FileText
-from pi_lsp.features.blame.file_past import FilePast
-from pi_lsp.features.blame.origins import COMMAND_WINDOW_SECONDS, LineOrigin
-from pi_lsp.features.blame.subject import BlamedFile, LocalFile
+from pi_lsp.attribution.file_past import FilePast
+from pi_lsp.attribution.origins import COMMAND_WINDOW_SECONDS, LineOrigin
+from pi_lsp.attribution.subject import BlamedFile, LocalFile
 from pi_lsp.git.file_versions import changes_of, read_blobs
 from pi_lsp.git.repository import GitError, Repository, Revision
 

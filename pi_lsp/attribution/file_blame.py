@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from pi_lsp.activity.edits.line_match import FileText
 from pi_lsp.activity.edits.unseen import UnseenChange, unseen_in
+from pi_lsp.attribution.authorship import LineBlame
+from pi_lsp.attribution.blame_search import BlameSearch
+from pi_lsp.attribution.file_actions import FileAction, newest_first
+from pi_lsp.attribution.file_past import FilePast
+from pi_lsp.attribution.gaps import Gaps, gaps_around
+from pi_lsp.attribution.origins import LineOrigin, file_history, line_origins
+from pi_lsp.attribution.subject import BlamedFile, LocalFile
 from pi_lsp.base.paths import relative_path
-from pi_lsp.features.blame.authorship import LineBlame
-from pi_lsp.features.blame.blame_search import BlameSearch
-from pi_lsp.features.blame.file_actions import FileAction, newest_first
-from pi_lsp.features.blame.file_past import FilePast
-from pi_lsp.features.blame.gaps import Gaps, gaps_around
-from pi_lsp.features.blame.origins import LineOrigin, file_history, line_origins
-from pi_lsp.features.blame.subject import BlamedFile, LocalFile
 from pi_lsp.git.repository import Repository
 from pi_lsp.search.fact_lookup import FactLookup
 from pi_lsp.store import Listing

@@ -6,10 +6,10 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from pi_lsp.activity.edits.line_match import FileText
+from pi_lsp.attribution.file_actions import BlamedLog, FileAction
+from pi_lsp.attribution.file_past import FilePast
+from pi_lsp.attribution.origins import LineOrigin
 from pi_lsp.base.paths import file_name, is_windows_path, path_key, to_windows_drive_path
-from pi_lsp.features.blame.file_actions import BlamedLog, FileAction
-from pi_lsp.features.blame.file_past import FilePast
-from pi_lsp.features.blame.origins import LineOrigin
 
 
 class LocalFile:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from pi_lsp.activity.shell.commands import Command
 from pi_lsp.activity.shell.writes import may_write_anywhere
-from pi_lsp.features.blame.blame_search import BlameSearch
-from pi_lsp.features.blame.file_actions import HAS_RUN, BlamedLog
-from pi_lsp.features.blame.origins import DAY_SECONDS, LineOrigin
+from pi_lsp.attribution.blame_search import BlameSearch
+from pi_lsp.attribution.file_actions import HAS_RUN, BlamedLog
+from pi_lsp.attribution.origins import DAY_SECONDS, LineOrigin
 from pi_lsp.search.facts import SUBAGENT
 from pi_lsp.store import Card
 

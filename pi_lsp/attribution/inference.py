@@ -7,9 +7,7 @@ from itertools import accumulate
 
 from pi_lsp.activity.edits.edits import diff_of
 from pi_lsp.activity.edits.line_match import FileText, letters
-from pi_lsp.base.paths import file_name, is_inside_folder
-from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.features.blame.authorship import (
+from pi_lsp.attribution.authorship import (
     LONG_LINE_LETTERS,
     PASSAGE_LETTERS,
     Attribution,
@@ -17,10 +15,12 @@ from pi_lsp.features.blame.authorship import (
     LineGuess,
     Strength,
 )
-from pi_lsp.features.blame.by_commands import guesses_from_commands, is_a_bulk_write, may_reach, reaches
-from pi_lsp.features.blame.file_actions import BlamedLog, FileAction
-from pi_lsp.features.blame.origins import DAY_SECONDS, LineOrigin
-from pi_lsp.features.blame.subject import BlamedFile
+from pi_lsp.attribution.by_commands import guesses_from_commands, is_a_bulk_write, may_reach, reaches
+from pi_lsp.attribution.file_actions import BlamedLog, FileAction
+from pi_lsp.attribution.origins import DAY_SECONDS, LineOrigin
+from pi_lsp.attribution.subject import BlamedFile
+from pi_lsp.base.paths import file_name, is_inside_folder
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.git.seen_text import has_a_common_name
 from pi_lsp.session.diffs import diff_rows, lines_with_signs
 

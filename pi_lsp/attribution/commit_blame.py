@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from pi_lsp.activity.commits import Commit, CommitRole
 from pi_lsp.activity.file_events import FileEventKind, Method
-from pi_lsp.features.blame.authorship import COMMITTING_SECONDS, DISTINCTIVE_LETTERS, AttributionRule, FileActions
-from pi_lsp.features.blame.blame_search import BlameSearch
-from pi_lsp.features.blame.by_commands import may_reach, ran_for, reaches
-from pi_lsp.features.blame.changed_files import ChangedFile, changed_files
-from pi_lsp.features.blame.file_actions import Action, BlamedLog, FileAction, newest_first
-from pi_lsp.features.blame.gaps import Gaps, gaps_around
-from pi_lsp.features.blame.inference import is_of_the_project
-from pi_lsp.features.blame.origins import DAY_SECONDS, LineOrigin
+from pi_lsp.attribution.authorship import COMMITTING_SECONDS, DISTINCTIVE_LETTERS, AttributionRule, FileActions
+from pi_lsp.attribution.blame_search import BlameSearch
+from pi_lsp.attribution.by_commands import may_reach, ran_for, reaches
+from pi_lsp.attribution.changed_files import ChangedFile, changed_files
+from pi_lsp.attribution.file_actions import Action, BlamedLog, FileAction, newest_first
+from pi_lsp.attribution.gaps import Gaps, gaps_around
+from pi_lsp.attribution.inference import is_of_the_project
+from pi_lsp.attribution.origins import DAY_SECONDS, LineOrigin
 from pi_lsp.git.repository import Repository, Revision
 from pi_lsp.search.fact_lookup import FactLookup
 from pi_lsp.search.facts import Fact

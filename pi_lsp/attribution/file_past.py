@@ -6,7 +6,7 @@ from math import inf
 
 from pi_lsp.activity.edits.line_hashes import hashes_of
 from pi_lsp.activity.edits.line_match import FileText
-from pi_lsp.features.blame.origins import DAY_SECONDS, LineOrigin
+from pi_lsp.attribution.origins import DAY_SECONDS, LineOrigin
 from pi_lsp.git.file_versions import changes_of, read_blobs
 from pi_lsp.git.repository import Repository
 

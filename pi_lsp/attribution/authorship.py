@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from pi_lsp.activity.edits.line_hashes import hash_of
 from pi_lsp.activity.file_events import FileEventKind
+from pi_lsp.attribution.file_actions import Action, FileAction, newest_first
+from pi_lsp.attribution.origins import DAY_SECONDS, LineOrigin
+from pi_lsp.attribution.subject import BlamedFile
 from pi_lsp.base.paths import folders_and_path, is_inside_folder, path_key
-from pi_lsp.features.blame.file_actions import Action, FileAction, newest_first
-from pi_lsp.features.blame.origins import DAY_SECONDS, LineOrigin
-from pi_lsp.features.blame.subject import BlamedFile
 
 COMMITTING_SECONDS = 600  # a commit's hooks may run the tests first
 DISTINCTIVE_LETTERS = 8

@@ -7,14 +7,14 @@ from functools import cache
 
 from pi_lsp.activity.edits.line_hashes import unpacked
 from pi_lsp.activity.file_events import FileEventKind, Method
+from pi_lsp.attribution.authorship import DISTINCTIVE_LETTERS, FileActions, LineBlame, blame_by_edits
+from pi_lsp.attribution.by_commands import is_a_bulk_write, writes_text
+from pi_lsp.attribution.file_actions import BlamedLog, FileAction, newest_first
+from pi_lsp.attribution.inference import Clues, guess_lines, likely_writers
+from pi_lsp.attribution.origins import DAY_SECONDS, LineOrigin
+from pi_lsp.attribution.subject import BlamedFile
 from pi_lsp.base.paths import file_name, is_inside_folder
 from pi_lsp.family.copies import lineages_of
-from pi_lsp.features.blame.authorship import DISTINCTIVE_LETTERS, FileActions, LineBlame, blame_by_edits
-from pi_lsp.features.blame.by_commands import is_a_bulk_write, writes_text
-from pi_lsp.features.blame.file_actions import BlamedLog, FileAction, newest_first
-from pi_lsp.features.blame.inference import Clues, guess_lines, likely_writers
-from pi_lsp.features.blame.origins import DAY_SECONDS, LineOrigin
-from pi_lsp.features.blame.subject import BlamedFile
 from pi_lsp.git.local_checkouts import Closeness, LocalCheckouts
 from pi_lsp.git.placement import Comparison, RepositoryMatch, match_sessions
 from pi_lsp.git.repository import Repository

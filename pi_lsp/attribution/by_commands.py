@@ -10,9 +10,7 @@ from pi_lsp.activity.edits.line_hashes import hashes_of
 from pi_lsp.activity.edits.line_match import letters
 from pi_lsp.activity.file_events import FileEventKind, Method
 from pi_lsp.activity.shell.writes import may_format
-from pi_lsp.base.paths import file_name
-from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.features.blame.authorship import (
+from pi_lsp.attribution.authorship import (
     DISTINCTIVE_LETTERS,
     LONG_LINE_LETTERS,
     PASSAGE_LETTERS,
@@ -20,9 +18,11 @@ from pi_lsp.features.blame.authorship import (
     LineGuess,
     Strength,
 )
-from pi_lsp.features.blame.file_actions import FileAction
-from pi_lsp.features.blame.origins import COMMAND_WINDOW_SECONDS, DAY_SECONDS, LineOrigin
-from pi_lsp.features.blame.subject import BlamedFile
+from pi_lsp.attribution.file_actions import FileAction
+from pi_lsp.attribution.origins import COMMAND_WINDOW_SECONDS, DAY_SECONDS, LineOrigin
+from pi_lsp.attribution.subject import BlamedFile
+from pi_lsp.base.paths import file_name
+from pi_lsp.base.patterns import lazy_regex
 
 _WORD = lazy_regex(r"\w+")
 _VALUE = lazy_regex(r"\d+(?:\.\d+)+|[\w@][\w@/-]{3,}")
