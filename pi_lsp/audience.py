@@ -33,6 +33,10 @@ def speaking_to(audience: Audience) -> Iterator[None]:
         _audience.reset(token)
 
 
+def is_an_agent() -> bool:
+    return _audience.get() == "agent"
+
+
 def worded(*, terminal: str, editor: str, agent: str | None = None) -> str:
     """Choose the wording for the audience. Without one of its own, an agent gets the editor's, which names no flag."""
     return {"terminal": terminal, "editor": editor, "agent": editor if agent is None else agent}[_audience.get()]

@@ -54,17 +54,17 @@ export function addCommands(pi: ExtensionAPI): void {
         command(words, context).catch((error: Error) => context.ui.notify(printable(error.message), "error")),
     });
   }
-  add("session-pick", "Put a reference to an earlier session of this folder into the prompt", pick);
+  add("session-pick", "Put a reference to an earlier session of this project into the prompt", pick);
   add("session-recall", "Find an earlier turn from a few words, then refer to it, fork or retry", recall);
   add("session-fork", "Choose a session and a turn, then refer to it, fork or retry", fork);
   add("session-repair", "Go on in a fork of this session without what the provider rejects", repair);
 }
 
 async function pick(words: string, context: ExtensionCommandContext): Promise<void> {
-  const { sessions, truncated } = await find(context, words, "--cwd", context.cwd);
+  const { sessions, truncated } = await find(context, words, "--cwd", `project:${context.cwd}`);
   const others = sessions.filter(({ id }) => id !== context.sessionManager.getSessionId());
   if (!others.length) {
-    return context.ui.notify("No earlier session of this folder matches.", "info");
+    return context.ui.notify("No earlier session of this project matches.", "info");
   }
   const rows = others.map((session) => {
     return {
@@ -118,9 +118,10 @@ async function fork(words: string, context: ExtensionCommandContext): Promise<vo
   }
 }
 
-/** This folder's sessions come first. */
+/** This project's sessions come first. */
 async function chooseSession(context: ExtensionCommandContext, words: string): Promise<Session | undefined> {
-  const [here, anywhere] = await Promise.all([find(context, words, "--cwd", context.cwd), find(context, words)]);
+  const inProject = find(context, words, "--cwd", `project:${context.cwd}`);
+  const [here, anywhere] = await Promise.all([inProject, find(context, words)]);
   const elsewhere = anywhere.sessions.filter(({ path }) => !here.sessions.some((own) => own.path === path));
   const sessions = [...here.sessions, ...elsewhere];
   const rows = sessions.map((session) => {

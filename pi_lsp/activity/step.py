@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from pi_lsp.activity.branches import Branch, branches_in
 from pi_lsp.activity.checks.checkers import Checkers, checkers_with
 from pi_lsp.activity.checks.checks import Check
 from pi_lsp.activity.commits import Commit, commits_made, commits_seen, may_commit
@@ -105,6 +106,12 @@ class Step:
         if not may_commit(self.commands):
             return []
         return commits_made(self.commands, self.output, exit_ok=self.status is Status.OK)
+
+    @property
+    def branches(self) -> list[Branch]:
+        if not any(command.git_verb for command in self.commands):
+            return []
+        return branches_in(self.commands, self.output, exit_ok=self.status is Status.OK)
 
     @property
     def commits_seen(self) -> Iterator[Commit]:

@@ -14,8 +14,8 @@ from pi_lsp.attribution.file_actions import Action, FileAction, newest_first
 from pi_lsp.attribution.origins import DAY_SECONDS, LineOrigin
 from pi_lsp.attribution.subject import BlamedFile
 from pi_lsp.base.paths import folders_and_path, is_inside_folder, path_key
+from pi_lsp.git.rebased import COMMITTING_SECONDS
 
-COMMITTING_SECONDS = 600  # a commit's hooks may run the tests first
 DISTINCTIVE_LETTERS = 8
 LONG_LINE_LETTERS = 30
 PASSAGE_LETTERS = 40

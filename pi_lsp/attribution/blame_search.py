@@ -16,10 +16,12 @@ from pi_lsp.attribution.subject import BlamedFile
 from pi_lsp.base.paths import file_name, is_inside_folder
 from pi_lsp.family.copies import lineages_of
 from pi_lsp.git.local_checkouts import Closeness, LocalCheckouts
-from pi_lsp.git.placement import Comparison, RepositoryMatch, match_sessions
+from pi_lsp.git.placement import Comparison, Placement, RepositoryMatch, match_sessions
 from pi_lsp.git.repository import Repository
 from pi_lsp.search.fact_lookup import FactLookup
 from pi_lsp.store import Card, Listing
+from pi_lsp.store.checkouts import checkout_at
+from pi_lsp.store.other_machines import Clone
 
 FAR_SESSIONS = 100
 """Of the sessions that edited a similar path in an unrelated folder and share no line with it, this many are placed."""
@@ -50,6 +52,8 @@ class BlameSearch:
                 self._numbers_by_path.setdefault(path.lower(), []).append(number)
         self._lineages = lineages_of(listing)
         self._matches: dict[BlamedLog, RepositoryMatch] = {}
+        checkout = repository and listing.from_elsewhere and checkout_at(repository.top)
+        self._verdicts = listing.catalog.verdicts.get(Clone.of(checkout), {}) if checkout else {}
         self._closeness = cache(LocalCheckouts(repository).closeness if repository else self._closeness_without_git)
 
     def open(self, cards: Iterable[Card]) -> list[BlamedLog]:
@@ -121,7 +125,7 @@ class BlameSearch:
 
     def of_the_project(self) -> list[Card]:
         """Return the logs whose folder suggests the project, or is that of a log which was placed in it."""
-        placed = {log.card.cwd for log in self._matches if log.placement and not log.is_presumed}
+        placed = {log.card.cwd for log in self.logs.values() if log.placement and not log.is_presumed}
         return [card for card in self.listing.files if card.cwd in placed or self._closeness(card.cwd) < Closeness.FAR]
 
     def active_before(self, origins: Collection[LineOrigin]) -> list[Card]:
@@ -136,9 +140,16 @@ class BlameSearch:
 
     def place(self, logs: Iterable[BlamedLog]) -> None:
         """Place the logs in the repository. This is slow, so call it only for those that an answer depends on."""
-        new = [log for log in dict.fromkeys(logs) if log not in self._matches]
+        new = [log for log in dict.fromkeys(logs) if log not in self._matches and not self._is_recognised(log)]
         self._place_by(new, Comparison(_FILES_AT_A_GLANCE, self._names, with_history=False))
         self._place_by(list(filter(self._is_in_doubt, new)), Comparison(_FILES_ON_A_CLOSER_LOOK, self._names))
+
+    def _is_recognised(self, log: BlamedLog) -> bool:
+        """Take the place from the catalog, unless it is unknown there or the log may have used another checkout too."""
+        verdict = self._verdicts.get(log.card.path)
+        if log.placement is None and verdict and verdict.top and verdict.stamp == log.card.stamp:
+            log.place(Placement((verdict.top,)))
+        return not self._is_in_doubt(log) if log.placement else False
 
     def _place_by(self, logs: Sequence[BlamedLog], comparison: Comparison) -> None:
         if logs and self._repository:

@@ -1,6 +1,7 @@
-"""Reads from git how a commit changed each of its files."""
+"""Reads from git how a commit changed each of its files, or how the checkout differs from its last commit."""
 
 import os
+import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import zip_longest
@@ -60,6 +61,46 @@ def changed_files(repository: Repository, revision: Revision) -> tuple[list[Chan
     return files, len(every_row) - len(rows)
 
 
+def uncommitted_files(repository: Repository) -> tuple[list[ChangedFile], int]:
+    """Do the same for the checkout: staged, unstaged and new files, except those that git ignores."""
+    has_head = repository.revision("HEAD") is not None
+    # Unlike `git diff`, this never writes the index. It also lists files that were only touched.
+    options = ("-z", "--raw", "-M", "--ignore-submodules", "HEAD", "--")
+    tracked = list(_rows_in(repository.run_unfiltered("diff-index", *options))) if has_head else []
+    listed = repository.run("ls-files", "-z", "--others", "--exclude-standard", *([] if has_head else ["--cached"]))
+    new = [_ChangedPath("", "", path, path) for path in os.fsdecode(listed).split("\0") if path and path[-1] != "/"]
+    filtered = set(repository.filtered([row.path for row in tracked]))
+    texts = read_blobs(repository, {row.before for row in tracked if row.before})
+    rows = []
+    for row in (*(row for row in tracked if row.path not in filtered), *new[:_MOST_FILES]):
+        text = _text_on_disk(os.path.join(repository.top, row.path))
+        before = texts.get(row.before)
+        is_the_same = text is not None and before is not None and text == _with_lf(before)
+        if row.old_path != row.path or not is_the_same:
+            rows.append(row._replace(after="" if text is None else f":{row.path}"))
+            texts[f":{row.path}"] = text or ""
+    left_out = len(rows[_MOST_FILES:]) + len(new[_MOST_FILES:])
+    del rows[_MOST_FILES:]
+    changes = changes_of(repository, {row.old_path for row in rows}, time.time() - COMMAND_WINDOW_SECONDS, "HEAD")
+    origins = (LineOrigin(since=max((one.time for one in changes[row.old_path]), default=-inf)) for row in rows)
+    return [_changed_file(repository, row, origin, texts) for row, origin in zip(rows, origins, strict=True)], left_out
+
+
+def _text_on_disk(path: str) -> str | None:
+    """Return a file's text with LF line endings. For a link it is the target's name, as in git."""
+    if os.path.islink(path):
+        return os.readlink(path)
+    try:
+        with open(path, "rb") as file:
+            return _with_lf(file.read().decode("utf-8", "replace"))
+    except OSError:
+        return None
+
+
+def _with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n")
+
+
 def _raw_diff(repository: Repository, revision: Revision) -> Iterator[_ChangedPath]:
     """Diff against the first parent, so that a merge counts as everything that it brought in."""
     arguments = ("-r", "-z", "--raw", "--root", "--no-commit-id", *revision.parents[:1], revision.hash, "--")
@@ -67,6 +108,10 @@ def _raw_diff(repository: Repository, revision: Revision) -> Iterator[_ChangedPa
         printed = repository.run("diff-tree", "-M", *arguments)
     except GitError:  # finding a rename takes old contents, which a partial clone lacks
         printed = repository.run("diff-tree", "--no-renames", *arguments)
+    return _rows_in(printed)
+
+
+def _rows_in(printed: bytes) -> Iterator[_ChangedPath]:
     fields = iter(os.fsdecode(printed).split("\0"))
     for field in filter(None, fields):
         old_mode, mode, before, after, status = field.split()
@@ -82,7 +127,7 @@ def _changed_file(
     after = _text_of(texts.get(row.after, ""))
     before = _text_of(texts.get(row.before, "")) if has_text else after
     paths = {row.path: inf, row.old_path: inf}
-    past = FilePast(repository, paths, [origin], origin.commit)
+    past = FilePast(repository, paths, [origin], origin.commit or "HEAD")
     past.set_text_before(origin, before)
     asked = (index for index in after.indexes if after.hash_at(index) not in before.rows_with)
     file = LocalFile(os.path.join(repository.top, *row.path.split("/")))

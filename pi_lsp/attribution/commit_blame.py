@@ -1,21 +1,23 @@
 """Finds the turns that made a commit's changes, whoever committed them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse, islice
+from math import inf
 from typing import NamedTuple
 
-from pi_lsp.activity.commits import Commit, CommitRole
+from pi_lsp.activity.commits import Commit
 from pi_lsp.activity.file_events import FileEventKind, Method
-from pi_lsp.attribution.authorship import COMMITTING_SECONDS, DISTINCTIVE_LETTERS, AttributionRule, FileActions
+from pi_lsp.attribution.authorship import DISTINCTIVE_LETTERS, AttributionRule, FileActions, LineBlame
 from pi_lsp.attribution.blame_search import BlameSearch
 from pi_lsp.attribution.by_commands import may_reach, ran_for, reaches
-from pi_lsp.attribution.changed_files import ChangedFile, changed_files
+from pi_lsp.attribution.changed_files import ChangedFile, changed_files, uncommitted_files
 from pi_lsp.attribution.file_actions import Action, BlamedLog, FileAction, newest_first
 from pi_lsp.attribution.gaps import Gaps, gaps_around
 from pi_lsp.attribution.inference import is_of_the_project
 from pi_lsp.attribution.origins import DAY_SECONDS, LineOrigin
+from pi_lsp.git.rebased import LoggedCommit
 from pi_lsp.git.repository import Repository, Revision
 from pi_lsp.search.fact_lookup import FactLookup
-from pi_lsp.search.facts import Fact
 from pi_lsp.store import Listing
 
 
@@ -30,63 +32,106 @@ class TurnContribution(NamedTuple):
     further_lines: int = 0
 
 
-class CommitBlame(NamedTuple):
-    """The turns that made a commit: first those with recorded edits, then the likely ones, each oldest first."""
+class Credit(NamedTuple):
+    """What one action did for one file of a commit. `line` is the index of a new line, or None for another change."""
 
-    contributions: list[TurnContribution]
-    committer: Action | None
-    added: int
-    recorded: int
-    inferred: int
-    """Of the `added` lines that were looked for, edits wrote `recorded`, and `inferred` more have a likely turn."""
-    gaps: Gaps
-    files_left_out: int
-    files_without_text: int
-    """The clone lacks what these files held before or after the commit."""
-
-
-class _Credit(NamedTuple):
     action: Action
     rule: AttributionRule
     file: str
-    lines: int
+    line: int | None = None
 
 
-def blame_commit(facts: FactLookup, listing: Listing, repository: Repository, revision: Revision) -> CommitBlame:
-    files, files_left_out = changed_files(repository, revision)
-    search = BlameSearch(facts, listing, repository, [file.subject for file in files])
-    writers = search.writers(until=max(revision.time, revision.committer_time))
-    actions = search.actions_on_subjects(writers, periods=[file.origin for file in files])
-    blamed = search.blame_lines(actions)
-    authors = ((file, line.author) for file, lines in zip(files, blamed, strict=True) for line in lines.values())
-    additions = [_Credit(author.action, author.rule, file.path, lines=1) for file, author in authors if author]
-    others = [credit for file, own in zip(files, actions, strict=True) for credit in _other_edits(file, own)]
-    credited = {credit.file for credit in (*additions, *others)}
-    others += _commands(search, [file for file in files if file.path not in credited])
-    added = sum(len(file.subject.origins) for file in files)
-    recorded = sum(credit.rule is AttributionRule.EDIT for credit in additions)
-    unknown = {
-        file.origin for file, lines in zip(files, blamed, strict=True) if not all(one.author for one in lines.values())
-    }
-    if committer := _committer(search, revision):
+class CommitBlame(NamedTuple):
+    """Who made the changes of a commit. `revision` is None for the changes that are not committed."""
+
+    revision: Revision | None
+    files: list[ChangedFile]
+    credits: list[Credit]
+    committer: Action | None
+    gaps: Gaps
+    files_left_out: int
+
+    @property
+    def contributions(self) -> list[TurnContribution]:
+        """List first the turns with recorded edits, then the likely ones, each oldest first."""
+        return _contributions(self.credits)
+
+    @property
+    def added(self) -> int:
+        return sum(len(file.subject.origins) for file in self.files)
+
+    @property
+    def recorded(self) -> int:
+        """Count the new lines that edits wrote."""
+        return sum(credit.line is not None and credit.rule is AttributionRule.EDIT for credit in self.credits)
+
+    @property
+    def inferred(self) -> int:
+        """Count the other new lines that have a likely turn."""
+        return sum(credit.line is not None for credit in self.credits) - self.recorded
+
+    @property
+    def files_without_text(self) -> int:
+        """Count the files for which the clone lacks the text from before or after the commit."""
+        return sum(not file.has_text for file in self.files)
+
+
+def blame_commits(
+    facts: FactLookup, listing: Listing, repository: Repository, revisions: Sequence[Revision | None]
+) -> list[CommitBlame]:
+    """Blame the commits together, so that each log is read and placed only once."""
+    changes = [changed_files(repository, one) if one else uncommitted_files(repository) for one in revisions]
+    every_file = [file for files, _ in changes for file in files]
+    search = BlameSearch(facts, listing, repository, [file.subject for file in every_file])
+    until = max((max(one.time, one.committer_time) if one else inf for one in revisions), default=inf)
+    actions = search.actions_on_subjects(search.writers(until), periods=[file.origin for file in every_file])
+    results = zip(actions, search.blame_lines(actions), strict=True)
+    return [
+        _blame_of(search, revision, files, list(islice(results, len(files))))._replace(files_left_out=left_out)
+        for revision, (files, left_out) in zip(revisions, changes, strict=True)
+    ]
+
+
+def without_old_guesses(blame: CommitBlame) -> CommitBlame:
+    """Drop the credits for text that the commit only moved or copied. That work was done for an earlier commit."""
+    origins = {file.path: file.origin for file in blame.files}
+    at_work = {credit.action.log for credit in blame.credits if credit.rule is AttributionRule.EDIT}
+
+    def is_old(credit: Credit) -> bool:
+        if credit.rule is not AttributionRule.OTHER_FILE or credit.action.log in at_work:
+            return False
+        return origins[credit.file].seconds_after(credit.action.time) > DAY_SECONDS
+
+    return blame._replace(credits=list(filterfalse(is_old, blame.credits)))
+
+
+def _blame_of(
+    search: BlameSearch,
+    revision: Revision | None,
+    files: list[ChangedFile],
+    results: Sequence[tuple[FileActions, dict[int, LineBlame]]],
+) -> CommitBlame:
+    credits = []
+    unknown = set()
+    for file, (actions, lines) in zip(files, results, strict=True):
+        authors = {index: author for index, line in lines.items() if (author := line.author)}
+        credits += [Credit(author.action, author.rule, file.path, index) for index, author in authors.items()]
+        credits += _other_edits(file, actions)
+        if len(authors) < len(lines):
+            unknown.add(file.origin)
+    credited = {credit.file for credit in credits}
+    credits += _commands(search, [file for file in files if file.path not in credited])
+    if committer := revision and _committer(search, revision):
         committer.log.facts.load_map()
-    return CommitBlame(
-        contributions=_contributions(additions + others),
-        committer=committer,
-        added=added,
-        recorded=recorded,
-        inferred=len(additions) - recorded,
-        gaps=gaps_around(search, unknown if additions or others else {file.origin for file in files}),
-        files_left_out=files_left_out,
-        files_without_text=sum(not file.has_text for file in files),
-    )
+    gaps = gaps_around(search, unknown if credits else {file.origin for file in files})
+    return CommitBlame(revision, files, credits, committer or None, gaps, files_left_out=0)
 
 
-def _other_edits(file: ChangedFile, actions: FileActions) -> Iterator[_Credit]:
+def _other_edits(file: ChangedFile, actions: FileActions) -> Iterator[Credit]:
     """Credit edits made for this commit that brought no new line."""
     for edit in actions.edits():
         if file.origin.directly_follows(edit.time) and _is_in_the_change(edit, file):
-            yield _Credit(edit, AttributionRule.EDIT, file.path, lines=0)
+            yield Credit(edit, AttributionRule.EDIT, file.path)
 
 
 def _is_in_the_change(edit: FileAction, file: ChangedFile) -> bool:
@@ -109,7 +154,7 @@ def _is_in_the_change(edit: FileAction, file: ChangedFile) -> bool:
     return bool(lost) or (not text.removed and not file.respaced.isdisjoint(text.after))
 
 
-def _commands(search: BlameSearch, files: Sequence[ChangedFile]) -> Iterator[_Credit]:
+def _commands(search: BlameSearch, files: Sequence[ChangedFile]) -> Iterator[Credit]:
     """For files that nothing accounts for, find the last command that can have removed, moved or respaced them."""
     files = [
         file for file in files if file.is_gone_or_moved or file.respaced or (file.removed and not file.subject.origins)
@@ -129,7 +174,7 @@ def _commands(search: BlameSearch, files: Sequence[ChangedFile]) -> Iterator[_Cr
     search.place_or_presume(command.log for own in possible for command in own)
     for file, own in zip(files, possible, strict=True):
         if command := next((one for one in own if _explains(one, file)), None):
-            yield _Credit(command, AttributionRule.COMMAND, file.path, lines=0)
+            yield Credit(command, AttributionRule.COMMAND, file.path)
 
 
 def _may_explain(command: FileAction, file: ChangedFile) -> bool:
@@ -152,18 +197,18 @@ def _explains(command: FileAction, file: ChangedFile) -> bool:
     return file.subject.is_at(command.log, path, command.time) or file.subject.is_beneath(command.log, path)
 
 
-def _contributions(credits: Sequence[_Credit]) -> list[TurnContribution]:
-    by_turn: dict[tuple[BlamedLog, int, bool], list[_Credit]] = {}
+def _contributions(credits: Sequence[Credit]) -> list[TurnContribution]:
+    by_turn: dict[tuple[BlamedLog, int, bool], list[Credit]] = {}
     for credit in credits:
         action = credit.action
         by_turn.setdefault((action.log, action.opener, action.is_active), []).append(credit)
     contributions = []
     for turn_credits in by_turn.values():
         counted = [credit for credit in turn_credits if credit.rule is AttributionRule.EDIT] or turn_credits
-        best = max(counted, key=lambda credit: (credit.lines, credit.action.time or 0))
+        best = max(counted, key=lambda credit: (credit.line is not None, credit.action.time or 0))
         files = sorted({credit.file for credit in counted})
-        lines = sum(credit.lines for credit in counted)
-        further_lines = sum(credit.lines for credit in turn_credits) - lines
+        lines = sum(credit.line is not None for credit in counted)
+        further_lines = sum(credit.line is not None for credit in turn_credits) - lines
         contributions.append(TurnContribution(best.action, best.rule, files, lines, further_lines))
     return sorted(contributions, key=lambda turn: (turn.rule is not AttributionRule.EDIT, turn.action.time or 0))
 
@@ -181,7 +226,7 @@ def _committer(search: BlameSearch, revision: Revision) -> Action | None:
             if fact.value.hash and revision.hash.startswith(fact.value.hash):
                 is_a_rebase = not fact.value.amends and (fact.step.time or 0) > revision.time + 1
                 (rewriting if is_a_rebase else by_hash).append(action)
-            elif _agrees_in_subject_and_time(fact, revision):
+            elif LoggedCommit(fact.value, fact.step.time, fact.step.end_time).agrees_with(revision):
                 by_time.append(action)
     if not by_hash:
         search.place_or_presume(action.log for action in by_time)
@@ -189,14 +234,3 @@ def _committer(search: BlameSearch, revision: Revision) -> Action | None:
         one for one in by_time if one.log.has_same_folder_name or (one.log.placement and not one.log.is_presumed)
     )
     return next(iter(newest_first(by_hash or list(in_project) or rewriting)), None)
-
-
-def _agrees_in_subject_and_time(fact: Fact[Commit], revision: Revision) -> bool:
-    """Without a subject, or if the log does not show success, the commit must date from while the call ran."""
-    step, _, commit = fact
-    time = revision.committer_time if commit.amends else revision.time  # amending keeps the author time
-    if step.time is None or time < step.time - 1 or commit.subject not in ("", revision.subject):
-        return False
-    if commit.subject and (commit.role is CommitRole.MADE or step.end_time is None):
-        return time <= max(step.time + COMMITTING_SECONDS, step.end_time or 0)
-    return step.end_time is not None and time <= step.end_time + 1

@@ -10,7 +10,7 @@ from pi_lsp.cli.screen import attached_screen
 from pi_lsp.errors import MissingParameterError
 from pi_lsp.features.setup.catch_up import update_cache_in_background
 from pi_lsp.operation import registry
-from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.caller import Caller, open_store
 from pi_lsp.operation.operation import Verbatim
 from pi_lsp.store import Store
 
@@ -44,7 +44,7 @@ def run_command(name: str, parser: ArgumentParser, arguments: list[str]) -> int:
     screen = attached_screen()
     if screen and (parsed.no_pager or name in _FOR_PROGRAMS):
         screen = screen._replace(can_page=False)
-    caller = _TerminalCaller(Store(parsed.session_dir))
+    caller = _TerminalCaller(open_store(parsed.session_dir))
     try:
         result = operation.perform(caller, values_in(parsed, operation))
         caller.erase_progress()

@@ -42,7 +42,8 @@ def print_verbatim(content: bytes, caption: str) -> None:
     """Write raw bytes. Never use this on a terminal, since they may hold control sequences."""
     sys.stdout.buffer.write(content)
     sys.stdout.buffer.flush()
-    warn(caption)
+    if caption:
+        warn(caption)
 
 
 def print_json(data: object, screen: Screen | None) -> None:

@@ -5,10 +5,10 @@ from typing import NoReturn
 
 from pi_lsp.cli.arguments import parse
 from pi_lsp.lsp.server import serve
-from pi_lsp.store import Store
+from pi_lsp.operation.caller import open_store
 
 
 def run_server(parser: ArgumentParser, arguments: list[str]) -> NoReturn:
     parser.add_argument("--stdio", action="store_true", help="the only transport; accepted because editors pass it")
     parser.add_argument("--clientProcessId", help=SUPPRESS)
-    serve(Store(parse(parser, arguments).session_dir))
+    serve(open_store(parse(parser, arguments).session_dir))

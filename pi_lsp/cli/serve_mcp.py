@@ -5,11 +5,11 @@ from typing import NoReturn
 
 from pi_lsp.cli.arguments import parse
 from pi_lsp.errors import PiLspError
-from pi_lsp.store import Store
+from pi_lsp.operation.caller import open_store
 
 
 def run_mcp(parser: ArgumentParser, arguments: list[str]) -> NoReturn:
-    store = Store(parse(parser, arguments).session_dir)
+    store = open_store(parse(parser, arguments).session_dir)
     try:
         from pi_lsp.mcp.server import serve
     except ImportError as error:  # also with version 1 of the SDK

@@ -5,7 +5,7 @@ from pi_lsp.base.paths import file_name
 from pi_lsp.base.values import encode
 from pi_lsp.document.words import gist, spaced
 from pi_lsp.session import Kind, Message
-from pi_lsp.session.message import AgentText, Data, Image, NewContent, Pointer, Request, ShellRun, Summary
+from pi_lsp.session.message import AgentText, Data, Image, NewContent, Pointer, Request, ShellRun, Summary, UserWords
 from pi_lsp.session.wrappers import unwrapped
 
 CLEARED = "The context was cleared: the model gets nothing from before this point."
@@ -66,3 +66,10 @@ def short_text(message: Message) -> str:
 
 def with_images(text: str, message: Message) -> str:
     return spaced(text, *("[image]" for _ in message.all(Image)))
+
+
+def words_of_user(message: Message) -> str:
+    """Return a prompt, or the words that the user gave in a result, each with the question that it answers."""
+    answers = message.all(UserWords)
+    texts = (spaced(answer.text, answer.question and f"(asked: {answer.question})") for answer in answers)
+    return "; ".join(texts) or short_text(message)

@@ -31,6 +31,11 @@ STATE_NAMES = {
     ResolutionState.FIXED_LATER: "fixed later",
     ResolutionState.HARMLESS: "harmless",
 }
+RESULT_BADGES = {
+    True: Badge("✓ passed", Tone.GOOD),
+    False: Badge("✗ failed", Tone.BAD),
+    None: Badge("? no result shown"),
+}
 HIDDEN_HINT = "It is recorded as a success, but its output says that it failed"
 
 _SUBJECT_CHARS = 90

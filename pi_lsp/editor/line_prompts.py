@@ -11,10 +11,11 @@ from pi_lsp.attribution.file_blame import blame_lines
 from pi_lsp.base.cancellation import cancellable_lock
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Document, Strong, line
+from pi_lsp.document.gaps import gap_notes
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.titles import card_title
 from pi_lsp.features.blame.target import blame_target, split_lines
-from pi_lsp.features.blame.view import basis_of, earlier_prompt_of, gap_notes, prompt_gist_of
+from pi_lsp.features.blame.view import basis_of, earlier_prompt_of, prompt_gist_of
 from pi_lsp.formats.agents import agent_named
 from pi_lsp.search.fact_lookup import read_facts
 from pi_lsp.session import EntryRef
@@ -89,7 +90,8 @@ class LinePrompts:
         authors = {index: blamed.author for index, blamed in found.lines.items() if blamed.author}
         by_author = {author: _note(listing, author) for author in set(authors.values())}
         notes |= {index: by_author[author] for index, author in authors.items()}
-        gaps = [] if notes else gap_notes(found.gaps, listing, only="")
+        is_thin = 2 * len(notes) < sum(bool(text.strip()) for text in lines)
+        gaps = [listing.skipped_logs_notice() if is_thin else ""] if notes else gap_notes(found.gaps, listing, only="")
         return _CachedNotes(listing, lines, notes, words.spaced(without_git, *gaps))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from pi_lsp.base.values import encode
+from pi_lsp.editor.view_requests import ViewRequest, view_request
 from pi_lsp.family.launches import Launches
 from pi_lsp.family.names import card_of, resolve_reference
 from pi_lsp.family.subagents import Subagents
@@ -19,6 +20,14 @@ class RecordLink(NamedTuple):
     offset: int
     text: str
     target: EntryRef
+
+
+def review_of_commit(store: Store, word: str) -> ViewRequest | None:
+    """If the word is a commit's hash, return the view that says which session made it."""
+    from pi_lsp.attribution.named_commits import HASH, commits_among
+
+    is_a_commit = HASH.fullmatch(word) and commits_among(store, [word])
+    return view_request({"view": "review", "commits": word}, "") if is_a_commit else None
 
 
 def definitions(store: Store, session: Session, entry: Entry | None, word: str) -> list[EntryRef]:

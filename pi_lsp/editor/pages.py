@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from pi_lsp.attribution.named_commits import commits_among
 from pi_lsp.base.prefix import Prefix
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
@@ -23,7 +24,7 @@ from pi_lsp.family.titles import session_title
 from pi_lsp.features.read.reader.figures import FiguresCache
 from pi_lsp.features.read.reader.reader import Reader, entries_with
 from pi_lsp.operation.caller import Caller
-from pi_lsp.render.html import page
+from pi_lsp.render.html import hashes, page
 from pi_lsp.render.html.blocks import Html
 from pi_lsp.search.needle import Needle, parse_search_box
 from pi_lsp.session import Entry, Kind, Session
@@ -71,6 +72,11 @@ class _HostedPage(ABC):
         except PiLspError as error:
             return {"version": str(shown._replace(stamp=self._stamp)), "notice": f"{error.cause} {error.next_step}"}
 
+    def _linked(self, html: str) -> str:
+        """Make a link of each commit's hash, whether it is in our own words or in the session's."""
+        commits = commits_among(self._store, hashes.hashes_in(html))
+        return hashes.with_links(html, commits) if commits else html
+
     @abstractmethod
     def _changes(self, shown: PageVersion, in_view: Sequence[int]) -> Json: ...
 
@@ -102,7 +108,7 @@ class ViewPage(_HostedPage):
         title = document.subject or document.title or request.name.capitalize()
         facts = [Link(session.id, session.ref(), words.gist(session_title(store, session), 100))] if session else []
         page_heading = Heading(title, facts, [Choice("Refresh", "view", request.fields)], hint=document.title)
-        return page_heading, page.only_passage(self._html, document.blocks)
+        return page_heading, self._linked(page.only_passage(self._html, document.blocks))
 
 
 class ReaderPage(_HostedPage):
@@ -117,7 +123,7 @@ class ReaderPage(_HostedPage):
         own_start = reader.relatives.own_start
         entry = start_state.get("entry", own_start and own_start.index)
         start = 0 if entry is None else reader.passage_map.passage_of(session.entries[entry]).key
-        loaded = page.passages(self._html, passages, _first_screen(passages, start))
+        loaded = self._linked(page.passages(self._html, passages, _first_screen(passages, start)))
         has_few_turns = len(session.turns) <= _MAX_TURNS_FOR_EAGER_LIST
         listed = session.turns if has_few_turns and len(session.entries) <= _MAX_ENTRIES_FOR_EAGER_LIST else []
         turn_rows = page.turn_rows(reader.passage_map.rows(listed))
@@ -132,7 +138,7 @@ class ReaderPage(_HostedPage):
     def passages(self, indexes: Sequence[int]) -> Json:
         reader = self._reader()
         entries = [reader.session.entries[index] for index in indexes if 0 <= index < len(reader.session.entries)]
-        return {"passages": page.passages(self._html, reader.passages_containing(entries))}
+        return {"passages": self._linked(page.passages(self._html, reader.passages_containing(entries)))}
 
     def heading(self) -> Json:
         """Return the heading, and the findings of every passage. Both are slow to compute, so they follow the text."""
@@ -173,7 +179,7 @@ class ReaderPage(_HostedPage):
         return {
             "version": self._version(session),
             "isWhole": not appended,
-            "passages": page.passages(self._html, passages, loaded),
+            "passages": self._linked(page.passages(self._html, passages, loaded)),
             "turns": page.turn_rows(reader.passage_map.rows(turns)),
         }
 

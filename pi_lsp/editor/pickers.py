@@ -1,6 +1,6 @@
 """Builds the rows of an editor's pickers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -11,10 +11,11 @@ from pi_lsp.document.blocks import Choice
 from pi_lsp.document.choices import file_as_it_was, fork_after, retry_turn_options, view
 from pi_lsp.editor import menu
 from pi_lsp.errors import NotFoundError
-from pi_lsp.family.titles import session_title
+from pi_lsp.family.titles import card_title, session_title
+from pi_lsp.family.tree import Family
 from pi_lsp.features.find import find, recall, search
 from pi_lsp.features.find.snippets import source_label, unmarked
-from pi_lsp.features.fork import compare
+from pi_lsp.features.fork import sides
 from pi_lsp.masking.answers import MaskedText, Origins
 from pi_lsp.masking.rules.span import without_masks
 from pi_lsp.operation.caller import Caller
@@ -54,29 +55,29 @@ class PickerRows(NamedTuple):
 
 
 def session_rows(caller: Caller, query: str) -> PickerRows:
-    typed = split_filters(query, caller.store.folders[0])
-    params = find.FindParams(typed.words, typed.cwd, typed.since, typed.until, agent=typed.agent, limit=_MAX_SESSIONS)
-    sessions = find.run(caller, params)
-    rows = []
-    for card, _, title, mark, agent_label in sessions.found:
-        when, size = words.local_time(card.last_active), words.byte_size(card.size)
-        detail = words.joined(mark, agent_label, when, card.cwd, size, short_id(card.id))
-        rows.append(PickerRow(words.gist(title, _LABEL_CHARS), words.one_line(detail), EntryRef(card.path)))
-    return PickerRows(rows, sessions.truncated, remark="" if rows else caller.store.listing().skipped_logs_notice())
+    sessions = find.run(caller, find.FindParams(query, limit=_MAX_SESSIONS))
+    return PickerRows(list(map(_session_row, sessions.found)), sessions.truncated, remark=sessions.skipped_note)
+
+
+def _session_row(found: find.FoundSession) -> PickerRow:
+    card, _, title, mark, agent_label, reason = found
+    when, size = words.local_time(card.last_active), words.byte_size(card.size)
+    detail = words.joined(reason, mark, agent_label, when, card.cwd, size, short_id(card.id))
+    return PickerRow(words.gist(title, _LABEL_CHARS), words.one_line(detail), EntryRef(card.path))
 
 
 def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> PickerRows:
     """Search by rank, or exactly if the query is /a regex/ or has no word. A query of only filters lists sessions."""
-    text, cwd, since, until, agent = split_filters(query, caller.store.folders[0])
+    text, filters = split_filters(query, caller.store.folders[0])
     if not text.strip():
         return session_rows(caller, query)
     if parse_search_box(text.strip())[1] is Mode.REGEX or not any(map(str.isalnum, text)):
         exact = search.search_box_params(text.strip())
-        return hit_rows(caller, exact._replace(cwd=cwd, since=since, until=until, agent=agent))
+        return hit_rows(caller, exact._replace(**filters))
     found = recall.run(caller, recall.RecallParams(query, limit=_MAX_RECALLED, is_quick=is_quick))
     # A fork has its source's name and often repeats its words, so it would rank higher.
     named = matching.by_start_of_name(found.listing, (hit.card for hit in found.answer.hits), text).exact
-    rows = []
+    rows = list(map(_session_row, find.behind_git_name(caller.store, find.FindParams(text, **filters))))
     for hit in sorted(found.answer.hits, key=lambda hit: named.index(hit.card) if hit.card in named else len(named)):
         turn = f"{hit.turn} {source_label(hit.kind, hit.is_work)}"
         where = words.joined(words.date(hit.time), file_name(hit.card.cwd), turn)
@@ -84,7 +85,8 @@ def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> PickerRows:
         detail = words.one_line(words.joined(mark, agent, where, found.title(hit)))
         label = words.one_line(unmarked(hit.snippet).replace("**", ""))
         rows.append(PickerRow(label, detail, hit.ref, hit.line, marks=hit.found[:_MAX_MARKS]))
-    return PickerRows(rows, truncated=False, partial=found.partial, remark=" ".join(found.remarks))
+    remark = " ".join(found.remarks) if found.answer.hits or not rows else ""
+    return PickerRows(rows, truncated=False, partial=found.partial, remark=remark)
 
 
 def hit_rows(caller: Caller, params: search.SearchParams) -> PickerRows:
@@ -147,16 +149,30 @@ def file_choices(session: Session, name: str) -> list[Choice]:
 def comparisons(store: Store, session: Session, name: str) -> list[Choice]:
     """Offer what the active branch can be compared with. At an abandoned entry, offer only the branches through it."""
     entry = session.at_address(name)
-    branches = compare.abandoned_branches(session)
+    branches = sides.abandoned_branches(session)
     if entry and not session.is_active(entry):
         branches = [branch for branch in branches if session.tree.leads_to(entry.index, branch.end.index)]
     offered = []
     for branch in branches:
         ended = f"Abandoned; it ends on line {branch.end.line}"
         offered.append(view(branch.name(session), "compare", ended, entry=session.ref(branch.end).address))
-    if (entry is None or session.is_active(entry)) and compare.fork_source(store, session):
-        offered.insert(0, view("The session that this is a fork of", "compare"))
-    return offered
+    if entry and not session.is_active(entry):
+        return offered
+    source = [view("The session that this is a fork of", "compare")] if sides.fork_source(store, session) else []
+    return [*source, *_other_attempts(store, session), *offered]
+
+
+def _other_attempts(store: Store, session: Session) -> Iterator[Choice]:
+    """Offer the other forks of the session's source, and then its own forks."""
+    card, listing = store.card(session.path), store.listing()
+    if card is None:
+        return
+    family = Family(store, listing)
+    for source, hint in ((listing.parent(card), "Another fork of the same session"), (card, "A fork of this session")):
+        for fork in reversed(family.child_sessions(family.member(source)) if source else []):
+            if fork.card and fork.relation == "fork" and fork.card.id != card.id:
+                about = words.joined(hint, words.local_time(fork.card.written), short_id(fork.card.id))
+                yield view(words.gist(card_title(listing, fork.card), _LABEL_CHARS), "compare", about, other=fork.key)
 
 
 def exports() -> list[Choice]:

@@ -112,7 +112,7 @@ def with_fixed_start(request: ViewRequest, result: OperationResult) -> ViewReque
 
 def file_title(request: ViewRequest, session: Session | None) -> str:
     fields = request.fields
-    part = fields.get("turns") or fields.get("what") or fields.get("side") or ""
+    part = fields.get("turns") or fields.get("what") or fields.get("side") or fields.get("commits") or ""
     if session and not part and (entry := session.at_address(fields.get("entry") or fields.get("since") or "")):
         part = session.ref(entry).address if request.name in ("entry", "context") else session.turn_name(entry)
     subject = short_id(session.id) if session else file_name(request.path)

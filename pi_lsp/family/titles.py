@@ -14,7 +14,7 @@ _ABOUT_THE_CHECKOUT = lazy_regex(
     r"(?i)^/[\w:-]*review\b|\b(?:the|this|these|my|our|current) (?:\w+ ){0,2}(?:changes|diff|branch|PR)\b"
 )
 _START_CHARS = 60
-_USUAL_BRANCHES = ("", "HEAD", "main", "master")
+USUAL_BRANCHES = ("", "HEAD", "main", "master")
 
 
 def card_title(listing: Listing, card: Card) -> str:
@@ -57,7 +57,7 @@ def _with_branch(card: Card, request: str) -> str:
 
 
 def telling_branch(card: Card) -> str:
-    return "" if card.branch in _USUAL_BRANCHES else card.branch
+    return "" if card.branch in USUAL_BRANCHES else card.branch
 
 
 def with_mark(title: str, mark: str) -> str:

@@ -77,6 +77,10 @@ class SessionTraces(NamedTuple):
     touches: Iterable[Touch]
     commits: Callable[[], list[str]]
 
+    @property
+    def paths(self) -> set[str]:
+        return {touch.path for touch in self.touches}
+
 
 def place_session(record: Record, repository: Repository, *, assume_present: bool = False) -> Placement | None:
     """Find the repository among the session's folders, or return None. `assume_present` needs less evidence."""
@@ -115,7 +119,7 @@ def match_sessions(
     matches = [RepositoryMatch(session, checkouts, comparison) for session in sessions]
     files = {file for match in matches for file in match.files_to_compare()}
     versions = versions_of(repository, files, with_history=comparison.with_history)
-    commits = _known_commits(repository, {commit for match in matches for commit in match.commits_to_look_up()})
+    commits = known_commits(repository, {commit for match in matches for commit in match.commits_to_look_up()})
     for match in matches:
         match.versions = versions
         match.known_commits = commits
@@ -201,6 +205,9 @@ class RepositoryMatch:
         tops += self._earlier_top(tops)
         in_order = sorted(dict.fromkeys(tops), key=lambda top: -len(top) if contains(top, self._cwd) else 0)
         return Placement(tuple(in_order)) if tops else None
+
+    def has_found_any_text(self) -> bool:
+        return any(self._evidence(top).found for top in self._files_by_top)
 
     def _evidence(self, top: str) -> _FolderEvidence:
         files = self._files_by_top[top]
@@ -293,7 +300,7 @@ def _own_commits(record: Record) -> list[str]:
     return list(filter(None, (session.head.commit, *checked_out, *made)))
 
 
-def _known_commits(repository: Repository, hashes: Iterable[str]) -> set[str]:
+def known_commits(repository: Repository, hashes: Iterable[str]) -> set[str]:
     requested = list(hashes)
     if not requested:
         return set()

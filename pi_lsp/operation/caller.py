@@ -10,7 +10,8 @@ from pi_lsp.base.paths import is_inside_folder, is_same_file
 from pi_lsp.errors import UsageError
 from pi_lsp.family.names import resolve_reference, shortest_name
 from pi_lsp.session import Problem, Session
-from pi_lsp.store import Store
+from pi_lsp.store import Listing, Store
+from pi_lsp.store.checkouts import Checkout
 
 if TYPE_CHECKING:
     from pi_lsp.activity.checks.checkers import Checkers
@@ -19,6 +20,17 @@ if TYPE_CHECKING:
 _MAX_PROBLEM_WARNINGS = 10
 
 progress_listener: ContextVar[Callable[[str], None] | None] = ContextVar("progress_listener", default=None)
+
+
+def open_store(session_dir: str | None) -> Store:
+    """Return a store that can recognise a project's sessions from other machines."""
+
+    def recognise(store: Store, listing: Listing, checkout: Checkout, seconds: float) -> int:
+        from pi_lsp.attribution.recognition import recognise  # most commands need neither git nor the index
+
+        return recognise(store, listing, checkout, seconds)
+
+    return Store(session_dir, recognise)
 
 
 class Caller:

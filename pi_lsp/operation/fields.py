@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 from pi_lsp.base.values import Json, iso_time
 from pi_lsp.document.blocks import Document, messages_in
 from pi_lsp.render.plain import plain_text
-from pi_lsp.session import Entry, EntryRef, Problem, Session
+from pi_lsp.session import Entry, EntryRef, Problem, Session, Usage
 from pi_lsp.store import Card, Listing
 
 if TYPE_CHECKING:
     from pi_lsp.session.fork import RepairOffer
+
+_COST_DIGITS = 10  # Further digits depend on the order of addition, which the index changes.
 
 
 def session_fields(session: Session) -> Json:
@@ -34,6 +36,18 @@ def source_fields(listing: Listing, card: Card) -> Json:
     """Say who started a session."""
     marks = {"automated": card.is_automated, "approvalReview": card.is_approval_review}
     return {"source": listing.source_of(card), **marks}
+
+
+def usage_data(usage: Usage) -> Json:
+    return {
+        "cost": round(usage.cost, _COST_DIGITS),
+        "tokens": usage.tokens,
+        "input": usage.input,
+        "output": usage.output,
+        "cacheRead": usage.cache_read,
+        "cacheWrite": usage.cache_write,
+        "unpricedTokens": usage.unpriced,
+    }
 
 
 def time_or_null(seconds: float | None) -> str | None:

@@ -1,5 +1,6 @@
 """The parameters that narrow down a query over many sessions. Every operation names and reads them the same way."""
 
+import os
 import time
 from typing import Annotated, Protocol
 
@@ -14,7 +15,9 @@ from pi_lsp.store.agents import how_to_turn_on, known_agent
 from pi_lsp.store.filters import WHOLE_PROJECT, Filters
 from pi_lsp.store.listing import newest_first
 from pi_lsp.store.references import looks_like_a_path, parse_reference, split_names
-from pi_lsp.store.roots import MAIN, SUBAGENT
+from pi_lsp.store.roots import MAIN, SUBAGENT, absolute
+
+_FEWEST_IN_A_FULL_ANSWER = 5
 
 SOURCE = Option("only main or only subagent sessions", cli="--source", tool="source", choices=(MAIN, SUBAGENT))
 
@@ -23,6 +26,7 @@ Since = Annotated[str, Option(f"from {WHEN_HELP}", "--since WHEN", "since", "sin
 Until = Annotated[str, Option("up to that time, or to the end of that day", "--until WHEN", "until", "until")]
 Source = Annotated[str, SOURCE]
 AgentName = Annotated[str, Option("only this agent's sessions", "--agent", "agent", "agent", choices=tuple(AGENTS))]
+BranchName = Annotated[str, Option("only sessions that were on this git branch", "--branch NAME", "branch", "branch")]
 Within = Annotated[str, Option("only these sessions, separated by commas", cli="--in SESSION,…", tool="session")]
 
 
@@ -39,11 +43,21 @@ class FilterParams(Protocol):
     def source(self) -> str: ...
     @property
     def agent(self) -> str: ...
+    @property
+    def branch(self) -> str: ...
 
 
 def filters_in(store: Store, params: FilterParams) -> Filters:
     period = period_between(params.since, params.until, time.time())
-    return Filters(period, params.cwd, params.source, enabled_agent(store, params.agent))
+    filters = Filters(period, params.cwd, params.source, enabled_agent(store, params.agent))
+    if params.cwd.startswith(WHOLE_PROJECT) and not os.path.isdir(params.cwd):
+        folder = absolute(params.cwd.removeprefix(WHOLE_PROJECT) or os.curdir)
+        filters = filters._replace(folder="", project=store.project(folder))
+    if params.branch:
+        from pi_lsp.attribution.branches import work_on_branch  # only this filter needs the facts
+
+        filters = filters._replace(on_branch=work_on_branch(store, params.branch))
+    return filters
 
 
 def enabled_agent(store: Store, name: str) -> str:
@@ -61,6 +75,7 @@ def describe_filters(params: FilterParams) -> str:
         "of": agent_named(params.agent).title,
         "of source": params.source,
         "in": params.cwd.replace(WHOLE_PROJECT, "the project of ", 1) if is_project else params.cwd,
+        "on branch": params.branch,
         "since": describe_time(params.since),
         "until": describe_time(params.until),
     }
@@ -69,7 +84,7 @@ def describe_filters(params: FilterParams) -> str:
 
 def no_match_message(params: FilterParams, session_count: int) -> str:
     sessions = words.count(session_count, "session")
-    if params.since or params.until:
+    if params.since or params.until or params.branch:
         return f"No match {describe_filters(params)}, in {sessions}."
     of_agent = f" of {agent_named(params.agent).title}" if params.agent else ""
     return f"No match in {sessions}{of_agent}."
@@ -96,8 +111,14 @@ def session_count(listing: Listing, files: list[Card]) -> int:
     return len({listing.original(card).path for card in files})
 
 
-def coverage_notes(listing: Listing, within: str, *, has_hits: bool) -> list[str]:
-    """Return a note if the search covered more than was named, or if it found nothing and skipped some logs."""
+def coverage_notes(listing: Listing, params: FilterParams, within: str, count: int, *, is_cut: bool) -> list[str]:
+    """Return a note if the search covered more than was named, or if it found little and skipped some logs."""
     if any(parse_reference(name).part for name in split_names(listing, within)):
         return ["Whole sessions were searched, not only the turns named."]
-    return [listing.skipped_logs_notice()] if not has_hits and not within and listing.skipped_logs else []
+    note = "" if within or is_cut else note_on_thin_answer(listing, params, count)
+    return [note] if note else []
+
+
+def note_on_thin_answer(listing: Listing, params: FilterParams, count: int) -> str:
+    """Say that agents are off, if that may be why there are only `count` results."""
+    return listing.skipped_logs_notice() if count < _FEWEST_IN_A_FULL_ANSWER and not params.agent else ""

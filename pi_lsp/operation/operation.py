@@ -23,7 +23,7 @@ class OperationResult(Protocol):
 
 @runtime_checkable
 class Verbatim(Protocol):
-    """A result that is a file's content. A pipe or an editor gets the exact bytes, and the caption separately."""
+    """A result such as a file's content, of which a pipe gets the exact bytes, and the caption separately."""
 
     @property
     def caption(self) -> str: ...

@@ -45,9 +45,11 @@ OPERATIONS = {
     "extract": Registration("features.read.extract", ALL, "List prompts, commands, files, commits or results"),
     "export": Registration("features.export.export", COMMAND | TOOL, "Write a session to an HTML or Markdown file"),
     "stats": Registration("features.cost.stats", ALL, "Show tokens and cost, for one session or many"),
-    "compare": Registration("features.fork.compare", COMMAND | VIEW, "Compare two branches, or a fork and its parent"),
+    "compare": Registration(
+        "features.fork.compare", COMMAND | VIEW, "Compare two attempts: sessions, forks or branches"
+    ),
     "origin": Registration("features.fork.origin", VIEW, "Show where a fork comes from, and how to go on"),
-    "review": Registration("features.review.review", ALL, "Show what went wrong and what is still failing"),
+    "review": Registration("features.review.review", ALL, "Show what went wrong, or what led to some commits"),
     "changes": Registration("features.files.changes", ALL, "Show the changes made to files, as diffs"),
     "file": Registration("features.files.file", ALL, "Show a file as it was at an entry"),
     "files": Registration("features.files.files", COMMAND | VIEW, "List the files changed up to an entry"),

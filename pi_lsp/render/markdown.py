@@ -14,6 +14,7 @@ from pi_lsp.session import EntryRef
 
 _NARROWEST_COLUMN = 3
 _SPANS_WITH_MARKUP = (doc.Mono, doc.Strong, doc.InlineProse, doc.Link)
+_MENTION = r"(?<![\w/])@\w[\w/-]*+|(?<![\w/.-])[\w/.-]*+#\d++\b|https?://[^\s`]{1,200}?/(?:issues|pull)/\d++"
 _WOULD_SWALLOW_A_BACKTICK = re.compile(f"`$|{escape.LINKABLE.pattern}")
 """Right after a code span or an address, a backtick opens no code, and what it should protect would be live."""
 
@@ -39,8 +40,12 @@ class Hotspot(NamedTuple):
 class Markdown:
     """A document rendered as lines of Markdown, with their anchors and hotspots."""
 
-    def __init__(self, document: doc.Document, *, verbatim: bool = False) -> None:
-        """`verbatim` is for Markdown that is read as source. Session text is then put into code, and never escaped."""
+    def __init__(self, document: doc.Document, *, verbatim: bool = False, for_a_pull_request: bool = False) -> None:
+        """`verbatim` is for Markdown that is read as source. Session text is then put into code, and never escaped.
+
+        In a pull request, a quoted `@name` would notify someone and "fixes #12" would close an issue, unless in code.
+        """
+        self._for_a_pull_request = for_a_pull_request
         self._verbatim = verbatim
         self.lines: list[str] = []
         self.anchors: list[Anchor] = []
@@ -110,6 +115,8 @@ class Markdown:
     def _add_line(self, prefix: str, spans: Iterable[doc.Span]) -> None:
         text = prefix
         spans = _with_strings_joined(spans)
+        if self._for_a_pull_request:
+            spans = [piece for span in spans for piece in _with_mentions_as_code(span)]
         for number, span in enumerate(spans, 1):
             piece = self._span(span, is_last=number == len(spans))
             if text == prefix:
@@ -182,6 +189,17 @@ class Markdown:
 
 def _rule(columns: int, is_figure: bool) -> str:
     return f" {'-' * (columns - 1)}: |" if is_figure else f" {'-' * columns} |"
+
+
+def _with_mentions_as_code(span: doc.Span) -> list[doc.Span]:
+    """Prose is then shown as plain text, except for its own code spans."""
+    if not isinstance(span, str | doc.InlineProse):
+        return [span]
+    pattern = f"({_MENTION})" if isinstance(span, str) else f"(`[^`]+`|{_MENTION})"
+    pieces = re.split(pattern, plain_text(span))
+    if isinstance(span, doc.InlineProse):
+        pieces[::2] = (piece.replace("**", "") for piece in pieces[::2])
+    return [doc.Mono(text.strip("`")) if number % 2 else text for number, text in enumerate(pieces) if text]
 
 
 def _with_strings_joined(spans: Iterable[doc.Span]) -> list[doc.Span]:

@@ -175,6 +175,7 @@ class _FilePass:
 
     def _collect(self, entry: Entry, message: Message) -> None:
         self._facts.add(self._steps.take(entry, message))
+        self._facts.add_recorded_branch(entry.index, message)
         if message.time is not None:
             self._times.append(message.time)
         if record := usage_record_of(entry, message):

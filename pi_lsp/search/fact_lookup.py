@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
+from pi_lsp.activity.branches import Branch
 from pi_lsp.activity.checks.checkers import checkers_with
 from pi_lsp.activity.commits import SHORT_HASH, Commit
 from pi_lsp.activity.step import Step
@@ -20,6 +21,7 @@ from pi_lsp.search.facts import (
     StepOutline,
     StepRow,
     Value,
+    branch_key,
     commit_key,
     facts_in,
     file_key,
@@ -74,6 +76,15 @@ class FactLookup:
     def that_may_make(self, commit: str, cards: Sequence[Card]) -> list[Card]:
         """Return the logs that may show this hash for a commit that they made."""
         return self._with_keys(Commit, {commit_key(commit)}, {commit[:SHORT_HASH]}, cards)
+
+    def made_in_indexed_logs(self, commits: Collection[str]) -> set[str]:
+        listed = ",".join(str(commit_key(commit)) for commit in commits)
+        keys = {key for (key,) in self._index.rows(f"SELECT key FROM fact_keys WHERE key IN ({listed})")}
+        return {commit for commit in commits if commit_key(commit) in keys}
+
+    def that_may_be_on(self, branch: str, cards: Sequence[Card]) -> list[Card]:
+        """Return the logs that may show this branch after their start."""
+        return self._with_keys(Branch, {branch_key(branch)}, {branch}, cards)
 
     def _with_keys(self, kind: type[Value], keys: set[int], words: set[str], cards: Sequence[Card]) -> list[Card]:
         """Return the same logs with or without an index. The words only spare reading the logs that lack them all."""
@@ -197,6 +208,7 @@ class LogFacts:
         stream = StepStream(StepMaker(file.head.cwd, file.message, self._checkers))
         for entry, message in messages:
             rows.add(stream.take(entry, message))
+            rows.add_recorded_branch(entry.index, message)
         rows.finish(stream.unanswered())
         self._derived_map = file.entries
         return rows

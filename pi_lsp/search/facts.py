@@ -5,6 +5,7 @@ from itertools import chain, filterfalse, repeat
 from typing import Any, Generic, NamedTuple, TypeVar
 from zlib import crc32
 
+from pi_lsp.activity.branches import DETACHED, Branch
 from pi_lsp.activity.checks.checks import Check
 from pi_lsp.activity.commits import SHORT_HASH, Commit
 from pi_lsp.activity.edits.line_hashes import EditLines, edit_lines
@@ -17,7 +18,7 @@ from pi_lsp.base.paths import file_name, resolve_path
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.formats.pi.spellings import spellings
 from pi_lsp.search.plain_values import from_plain, to_plain
-from pi_lsp.session import Status
+from pi_lsp.session import Message, Status
 from pi_lsp.session.message import MAY_EDIT, Effect
 from pi_lsp.store import cache
 
@@ -117,6 +118,7 @@ KINDS: dict[type, Callable[[Step], list[Any]]] = {
     Command: _commands,
     FileFact: _file_facts,
     Commit: lambda step: step.commits,
+    Branch: lambda step: step.branches,
     Check: lambda step: step.checks,
     Failure: lambda step: [step.failure] if step.failure else [],
 }
@@ -150,6 +152,16 @@ class FactRows:
     def add(self, steps: Iterable[Step]) -> None:
         for step in steps:
             self._add(step)
+
+    def add_recorded_branch(self, index: int, message: Message) -> None:
+        """Keep the branch that an agent notes beside every reply, but only where it changes."""
+        if message.branch in ("", DETACHED):
+            return
+        branch = Branch(message.branch)
+        rows = self.rows[Branch]
+        if not rows or rows[-1][1][-1][0] != branch.name:
+            rows.append((((index, 0, index), str(Status.OK), message.time, message.time), [tuple(branch)]))
+            self.new_keys.update(keys_of(branch))
 
     def _add(self, step: Step) -> None:
         outline = None
@@ -193,8 +205,15 @@ def commit_key(commit: str) -> int:
     return _key(f"commit {commit[:SHORT_HASH]}")
 
 
+def branch_key(name: str) -> int:
+    """Return the key of the logs that were on this branch."""
+    return _key(f"branch {name}")
+
+
 def keys_of(fact: object) -> Iterator[int]:
-    if isinstance(fact, Commit) and fact.hash:
+    if isinstance(fact, Branch):
+        yield branch_key(fact.name)
+    elif isinstance(fact, Commit) and fact.hash:
         yield commit_key(fact.hash)
     elif isinstance(fact, FileFact) and fact.event.kind is not FileEventKind.READ:
         paths = (fact.event.path, fact.event.origin, *(spellings(fact.given_path) if fact.given_path else ()))

@@ -1,6 +1,6 @@
 """Stores each session's token usage in the index, so that totals can be computed without reading the sessions."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -77,14 +77,16 @@ def _unpack_records(items: bytes | None) -> list[UsageRecord] | None:
 class IndexedUsage:
     """This returns a file's usage records from the index, and reads from the file whatever the index lacks."""
 
-    def __init__(self, index: IndexReader, period: Period) -> None:
+    def __init__(self, index: IndexReader, period: Period, itemised: Container[str] = ()) -> None:
+        """The records of the files at the `itemised` paths are never summed, so that each keeps its own time."""
+        self._itemised = itemised
         self._index = index
         self._period = period
         self._sums = dict(index.rows("SELECT file, packed FROM usage_sums"))
 
     def __call__(self, card: Card, may_be_summed: bool) -> Iterable[SkimmedMessage]:
         known = self._index.files.get(card.path)
-        if known and known.covers(card.stamp) and may_be_summed:
+        if known and known.covers(card.stamp) and may_be_summed and card.path not in self._itemised:
             sums = cache.unpack(self._sums.get(known.id))
             if sums is not None and not any(self._crosses_period_edge(first, last) for _, first, last, _ in sums):
                 return [_usage_message("sum", Kind.ASSISTANT, first, model, usage) for model, first, _, usage in sums]

@@ -66,6 +66,8 @@ class Provenance(NamedTuple):
     """This is the git branch that was checked out at the start, if recorded."""
     has_new_ids: bool = False
     """The entries that it copied were given ids of their own."""
+    remote: str = ""
+    """This is the URL of the repository's remote, if recorded."""
 
 
 class Cursor(NamedTuple):

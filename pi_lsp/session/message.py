@@ -295,6 +295,8 @@ class Message(NamedTuple):
     reaches_model: bool = True
     origin: str = ""
     """This is the id of the entry that this one was copied from, if the copy was given an id of its own."""
+    branch: str = ""
+    """This is the git branch that was checked out. Only a reply has it, and only if the agent records it."""
 
     def part(self, part_type: type[PartT]) -> PartT | None:
         for part in self.parts:

@@ -39,7 +39,6 @@ def known_agent(name: str) -> Agent:
 
 
 def has_a_folder(agent: Agent) -> bool:
-    """Check that one of the agent's folders exists. This is the only disk access for an agent that is off."""
     return any(map(os.path.isdir, agent.folders()))
 
 
@@ -64,11 +63,20 @@ def how_to_turn_on(agents: Sequence[Agent]) -> str:
     )
 
 
-def notice_of_skipped_logs(logs: Sequence[Card]) -> str:
-    """Return a notice, to show with an empty answer, that these logs were skipped. It is empty if there are none."""
-    if not logs:
+def notice_of_skipped_logs(logs: Sequence[Card], agents_off: Container[str] = ()) -> str:
+    """Return a notice, for an empty or thin answer, that logs were skipped. It is empty if none were.
+
+    `logs` were met in other folders. An agent's own folder is only listed, until the name of a first log turns up.
+    """
+    unread = list(filter(_has_logs, installed_agents_off(agents_off)))
+    agents = list(dict.fromkeys([*unread, *agents_of(logs)]))
+    if not agents:
         return ""
-    agents = agents_of(logs)
-    count = "1 log was" if len(logs) == 1 else f"{len(logs):,} logs were"
     verb = "is" if len(agents) == 1 else "are"
+    count = "Logs were" if unread else "1 log was" if len(logs) == 1 else f"{len(logs):,} logs were"
     return f"{count} skipped, since {agent_titles(agents)} {verb} off. {how_to_turn_on(agents)}"
+
+
+def _has_logs(agent: Agent) -> bool:
+    names = (name for folder in agent.folders() for _, _, files in os.walk(folder) for name in files)
+    return any(".jsonl" in name for name in names)

@@ -18,6 +18,7 @@ from pi_lsp.session.delegation import Identity, SubagentNote
 from pi_lsp.session.format import Cursor, Topic
 from pi_lsp.session.message import Request
 from pi_lsp.session.other_files import OtherFiles
+from pi_lsp.store.checkouts import hosted_name
 from pi_lsp.store.walk import Stamp
 
 _REQUEST_CHARS = 400
@@ -29,6 +30,7 @@ _PLAN = lazy_regex(r"(?i)(?=.*\bplan\b).*\n\s*(?=#+ +\S)|.*\bthe following plan:
 _SMALL_TALK = frozenset(
     """hi hii hey hello hallo yo sup howdy there again pi good morning afternoon evening how are you u test testing
     ping ok okay k yes no y n thanks thank thx please continue go on ahead proceed resume hola bonjour salut ciao oi
+    yep yeah sure do it that so for sounds looks great lgtm keep going carry lets let s
     olá привет 你好 您好 在吗 嗨 继续 测试 こんにちは 続けて 안녕 안녕하세요 하이 ㅎㅇ 고고 계속""".split()  # noqa: SIM905
 )
 
@@ -56,6 +58,8 @@ class Card(NamedTuple):
     is_inherited: bool = False
     branch: str = ""
     has_new_ids: bool = False
+    remote: str = ""
+    """This is spelled as by `hosted_name`."""
 
     @property
     def size(self) -> int:
@@ -121,7 +125,7 @@ def read_card(path: str, stamp: Stamp) -> Card:
         is_automated=head.is_automated,
         is_approval_review=head.is_approval_review,
         commit=head.commit,
-        **provenance._asdict(),
+        **provenance._replace(remote=hosted_name(provenance.remote))._asdict(),
     )
 
 
@@ -194,7 +198,9 @@ def _plan_title(plan: str) -> str:
 
 
 def is_substantive(request: str) -> bool:
-    if request.startswith(SKILL_COMMAND):
-        return True
-    words = re.findall(r"\w+", request[:_REQUEST_CHARS].lower())
-    return not _BARE_COMMAND.fullmatch(request) and not _SMALL_TALK.issuperset(words)
+    return request.startswith(SKILL_COMMAND) or not (_BARE_COMMAND.fullmatch(request) or is_small_talk(request))
+
+
+def is_small_talk(request: str) -> bool:
+    """Check for a greeting, or for words such as "yes, go on", which mean nothing without what came before."""
+    return _SMALL_TALK.issuperset(re.findall(r"\w+", request[:_REQUEST_CHARS].lower()))

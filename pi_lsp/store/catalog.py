@@ -1,13 +1,14 @@
 """Caches the cards and skims of session files for as long as the files do not change."""
 
 import os
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
 
 from pi_lsp.errors import PiLspError
 from pi_lsp.session.log_names import is_packed_name
 from pi_lsp.store.cards import EMPTY_SKIM, Card, Prompt, SessionOverview, Skim, read_card, skim_prompts
 from pi_lsp.store.catalog_db import CatalogDatabase
+from pi_lsp.store.other_machines import Clone, Verdict
 from pi_lsp.store.walk import Stamp, stamp_of
 
 _BYTES_WORTH_SAVING = 16 << 20
@@ -35,11 +36,24 @@ class Catalog:
         self._new_cards: dict[str, Card] = {}
         self._new_skims: dict[str, tuple[Card, Skim]] = {}
         self._unsaved_bytes = 0
+        self.verdict_writes = 0
+        """This changes whenever `verdicts` does, so that what was worked out from them can be kept until then."""
         self.unreadable: dict[str, PiLspError] = {}
 
     @cached_property
     def _cards(self) -> dict[str, Card]:
         return self._database.cards()
+
+    @cached_property
+    def verdicts(self) -> dict[Clone, dict[str, Verdict]]:
+        """Map each clone to its verdicts on the logs of other machines."""
+        return self._database.verdicts()
+
+    def add_verdicts(self, clone: Clone, verdicts: Mapping[Card, Verdict]) -> None:
+        by_path = {card.path: verdict for card, verdict in verdicts.items()}
+        self.verdicts = self.verdicts | {clone: self.verdicts.get(clone, {}) | by_path}
+        self.verdict_writes += 1
+        self._database.write_verdicts(clone, verdicts)
 
     def cached_card(self, path: str, stamp: Stamp) -> Card | None:
         card = self._cards.get(path)
@@ -134,6 +148,7 @@ class Catalog:
 
     def clear(self) -> None:
         self._database.clear()
+        self.verdicts = {}
         self._cards.clear()
         self._files.clear()
 

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import starmap
 from typing import Any
@@ -15,6 +15,7 @@ from pi_lsp.store import cache
 from pi_lsp.store.cache import from_blob, to_blob
 from pi_lsp.store.cards import Card, Prompt, SessionOverview, Skim
 from pi_lsp.store.files import PRIVATE_FILE, make_private_folder
+from pi_lsp.store.other_machines import Clone, Relation, Verdict
 from pi_lsp.store.walk import Stamp
 
 _SCHEMA = f"""
@@ -23,6 +24,7 @@ CREATE TABLE IF NOT EXISTS cards (path BLOB PRIMARY KEY, agent TEXT, fields BLOB
 CREATE TABLE IF NOT EXISTS skims (
     path BLOB PRIMARY KEY, mtime INTEGER, size INTEGER, ctime INTEGER, overview BLOB, words BLOB, prompts BLOB
 );
+CREATE TABLE IF NOT EXISTS verdicts (path BLOB, clone BLOB, fields BLOB, PRIMARY KEY (path, clone)) WITHOUT ROWID;
 """
 
 
@@ -68,17 +70,38 @@ class CatalogDatabase:
                 return row[1:4], Skim(_unpack_overview(row[4]), prompts, from_blob(row[5]), cursor)
         return None
 
+    def verdicts(self) -> dict[Clone, dict[str, Verdict]]:
+        """Return the verdicts on each clone, by the paths of the logs."""
+        with self._ignoring_errors():
+            found: dict[bytes, dict[str, Verdict]] = {}
+            for path, clone, fields in self._select("SELECT * FROM verdicts"):
+                stamp, relation, *rest = cache.unpack(fields)
+                found.setdefault(clone, {})[from_blob(path)] = Verdict(stamp, Relation(relation), *rest)
+            return {Clone._make(from_blob(clone).split("\0")): verdicts for clone, verdicts in found.items()}
+        return {}
+
+    def write_verdicts(self, clone: Clone, verdicts: Mapping[Card, Verdict]) -> None:
+        """Write the cards too, since pruning finds a verdict through its card."""
+        name = to_blob("\0".join(clone))
+        rows = [
+            (to_blob(card.path), name, cache.pack((verdict.stamp, verdict.relation.value, *verdict[2:])))
+            for card, verdict in verdicts.items()
+        ]
+        with self._ignoring_errors(), self._connect() as connection:
+            connection.executemany("REPLACE INTO cards VALUES (?,?,?)", map(_card_row, verdicts))
+            connection.executemany("REPLACE INTO verdicts VALUES (?,?,?)", rows)
+
     def write(self, cards: Iterable[Card], skims: Iterable[tuple[Card, Skim]], deleted: Sequence[str]) -> None:
         with self._ignoring_errors(), self._connect() as connection:
             connection.executemany("REPLACE INTO cards VALUES (?,?,?)", map(_card_row, cards))
             connection.executemany("REPLACE INTO skims VALUES (?,?,?,?,?,?,?)", starmap(_skim_row, skims))
-            for table in ("cards", "skims"):
+            for table in ("cards", "skims", "verdicts"):
                 connection.executemany(f"DELETE FROM {table} WHERE path = ?", ((to_blob(path),) for path in deleted))
 
     def clear(self) -> None:
         with self._ignoring_errors():
             if self._exists:
-                self._connect().executescript("DELETE FROM cards; DELETE FROM skims; VACUUM;")
+                self._connect().executescript("DELETE FROM cards; DELETE FROM skims; DELETE FROM verdicts; VACUUM;")
 
     def _select(self, sql: str, *parameters: object) -> list[Any]:
         return self._connect().execute(sql, parameters).fetchall() if self._exists else []

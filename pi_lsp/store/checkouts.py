@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pi_lsp.base.paths import is_windows_path, path_key
 from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.store.walk import stamp_of
 
 _REMOTE = lazy_regex(r'(?m)^\s*\[remote "(?P<name>[^"\n]*)"\][^\[]*?^\s*url\s*=\s*"?(?P<url>[^"\n]*)')
 _URL = lazy_regex(r"[\w+]+://(?:[^@/]*@)?(?P<host>[^:/]+)(?::\d*)?/(?P<path>.*)")
@@ -31,11 +32,16 @@ class Checkout(NamedTuple):
         for _ in range(_MAX_CLONE_DEPTH):
             if not (url := _origin_url(folder)):
                 break
-            if hosted := _URL.fullmatch(url) or (not url.startswith("file:") and _SSH_SHORTHAND.fullmatch(url)):
-                return _without_git_suffix(f"{hosted['host']}/{hosted['path'].strip('/')}").lower()
+            if hosted := hosted_name(url):
+                return hosted
             origin = os.path.join(_without_git_suffix(folder), url.removeprefix("file://"))
             folder = _shared_git_folder(origin) or os.path.realpath(origin)
         return path_key(_without_git_suffix(folder))
+
+    def birthmark(self) -> str:
+        """Return a value that changes if another repository takes this one's place. Git writes `description` once."""
+        stamp = stamp_of(os.path.join(self.git_folder, "description"))
+        return f"{self.source()} {stamp and stamp[0]}"
 
     def past_commits(self) -> list[str]:
         """Return some of the commits that HEAD has pointed to, according to the reflog."""
@@ -58,6 +64,12 @@ class Checkout(NamedTuple):
             return {}
         links = {_path_stored_in(os.path.join(folder, "gitdir")): folder for folder in folders}
         return {os.path.dirname(link): folder for link, folder in links.items() if link}
+
+
+def hosted_name(url: str) -> str:
+    """Reduce any spelling of a remote's URL to `host/path`, without its credentials. A local path gives ""."""
+    hosted = _URL.fullmatch(url) or (not url.startswith("file:") and _SSH_SHORTHAND.fullmatch(url))
+    return _without_git_suffix(f"{hosted['host']}/{hosted['path'].strip('/')}").lower() if hosted else ""
 
 
 def checkout_holding(path: str) -> Checkout | None:

@@ -1,7 +1,7 @@
-"""Filters sessions by time, folder, source and agent."""
+"""Filters sessions by time, folder, branch, source and agent."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from pi_lsp.store.project import Project
 from pi_lsp.store.roots import SUBAGENT, absolute
 
 WHOLE_PROJECT = "project:"
-"""A folder with this prefix stands for every worktree and clone of its repository."""
+"""A folder with this prefix stands for every checkout of its repository, on any machine."""
 
 
 class Filters(NamedTuple):
@@ -24,16 +24,23 @@ class Filters(NamedTuple):
     """Subfolders match too. This can be a path on another system, or a bare name that matches any part of a path."""
     source: str = ""
     agent: str = ""
+    project: Project | None = None
+    on_branch: Mapping[str, Sequence[Period]] | None = None
+    """This has the logs that were on the branch, by path, each with the periods in which it worked for it."""
 
     @property
     def narrows(self) -> bool:
         return self != Filters()
 
     def ignoring_period(self, listing: Listing, cards: list[Card]) -> list[Card]:
-        """Filter by folder, source and agent. The caller applies the period when it reads the entries."""
+        """Filter by everything but the period, which the caller applies when it reads the entries."""
         if self.folder:
             is_inside = _folder_matcher(self.folder)
             cards = [card for card in cards if is_inside(card.cwd)]
+        if self.project:
+            cards = list(filter(self.project.holds, cards))
+        if self.on_branch is not None:
+            cards = [card for card in cards if card.path in self.on_branch]
         if self.source:
             cards = [card for card in cards if listing.source_of(card) == self.source]
         if self.agent:
@@ -54,13 +61,11 @@ class Filters(NamedTuple):
 
 
 def whole_project(folder: str) -> str:
-    """Return the value of `Filters.folder` that selects the folder's whole repository, if it is in one."""
+    """Return the value of `--cwd` that selects the folder's whole repository, if it is in one."""
     return WHOLE_PROJECT + folder if Project([folder]).is_a_repository else folder
 
 
 def _folder_matcher(folder: str) -> Callable[[str], bool]:
-    if folder.startswith(WHOLE_PROJECT) and not os.path.isdir(folder):
-        return Project([absolute(folder.removeprefix(WHOLE_PROJECT) or os.curdir)]).holds_folder
     local = [] if is_windows_path(folder) else [absolute(folder), os.path.realpath(absolute(folder))]
     spellings = {folder, *local}
     is_bare_name = folder == file_name(folder) and not any(map(os.path.isdir, local))

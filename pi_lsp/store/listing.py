@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from heapq import nlargest
 
 from pi_lsp.base.paths import file_name, file_stem, path_key
@@ -16,8 +16,10 @@ from pi_lsp.session.short_id import SHORT_ID_CHARS, short_id
 from pi_lsp.store.agents import NO_EXCLUSION, Exclusion, notice_of_skipped_logs
 from pi_lsp.store.cards import Card
 from pi_lsp.store.catalog import Catalog
+from pi_lsp.store.checkouts import Checkout
 from pi_lsp.store.identity import group_copies
-from pi_lsp.store.project import project_folders
+from pi_lsp.store.other_machines import Clone, members_among
+from pi_lsp.store.project import is_elsewhere, project_folders
 from pi_lsp.store.roots import MAIN, SUBAGENT, Root
 from pi_lsp.store.walk import Stamp
 
@@ -58,7 +60,7 @@ class Listing:
         return list(filter(self.exclusion.covers, self._cards))
 
     def skipped_logs_notice(self) -> str:
-        return notice_of_skipped_logs(self.skipped_logs)
+        return notice_of_skipped_logs(self.skipped_logs, self.exclusion.agents)
 
     def holds(self, path: str) -> bool:
         return path in self.stamps and self._is_listed(self.catalog.card(path, self.stamps[path]))
@@ -106,7 +108,18 @@ class Listing:
 
     def project_of(self, card: Card) -> str:
         """Return the folder that identifies the session's project. All checkouts of a repository share it."""
-        return self._project_folders.get(card.cwd, card.cwd)
+        return _project_folders(self, self.catalog.verdict_writes).get(card.path, card.cwd)
+
+    @cached_property
+    def from_elsewhere(self) -> list[Card]:
+        """List the logs whose folder is not on this machine, newest first."""
+        folders = set(filter(is_elsewhere, {card.cwd for card in self.files}))
+        return [card for card in self.files if card.cwd in folders]
+
+    def members_elsewhere(self, checkout: Checkout) -> set[str]:
+        """Return the paths of the logs from other machines that are known, so far, to belong to the checkout."""
+        verdicts = self.catalog.verdicts.get(Clone.of(checkout), {}) if self.from_elsewhere else {}
+        return {card.path for card in members_among(self.from_elsewhere, verdicts, checkout.source())}
 
     def with_id(self, session_id: str) -> list[Card]:
         """Return the sessions with this id. There are several only if someone chose the id more than once."""
@@ -217,10 +230,6 @@ class Listing:
         return bool(card.id) and not self.exclusion.covers(card)
 
     @cached_property
-    def _project_folders(self) -> dict[str, str]:
-        return project_folders(self.files)
-
-    @cached_property
     def _files_by_id(self) -> dict[str, list[Card]]:
         files: dict[str, list[Card]] = {}
         for card in self.files:
@@ -259,6 +268,13 @@ class Listing:
     def _rank_among_copies(self, card: Card) -> tuple[float, bool, int, float, int, int, str]:
         place = -segment_time(card.path), is_set_aside_name(card.path), self.root_position(card)
         return *place, -card.last_active, -card.size, len(card.path), card.path
+
+
+@lru_cache(1)
+def _project_folders(listing: Listing, _verdict_writes: int) -> dict[str, str]:
+    checkouts = filter(None, map(Clone.checkout, listing.catalog.verdicts))
+    recognised = {path: checkout for checkout in checkouts for path in listing.members_elsewhere(checkout)}
+    return project_folders(listing.files, recognised)
 
 
 def newest_first(cards: Iterable[Card]) -> list[Card]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from pi_lsp.base.case_folding import fold
 from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.session.short_id import short_id
 from pi_lsp.store.cards import Card, name_line
 from pi_lsp.store.listing import Listing
 
@@ -20,6 +21,11 @@ _SECONDS_FOR_NAMES = 0.3
 def looks_like_an_id(text: str) -> bool:
     """Require five characters and a digit, because text such as "404" or "feed" occurs in many ids by chance."""
     return bool(_PART_OF_AN_ID.fullmatch(text.lower()))
+
+
+def is_an_id(listing: Listing, text: str) -> bool:
+    """Check for a session's whole id, or for the short one that lists show."""
+    return looks_like_an_id(text) and any(text in (card.id, short_id(card.id)) for card in listing.sessions)
 
 
 def by_id(cards: Iterable[Card], fragment: str) -> list[Card]:

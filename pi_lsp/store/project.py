@@ -1,8 +1,8 @@
-"""Decides which sessions belong to a project. All worktrees and clones of a repository count as one project."""
+"""Decides which sessions belong to a project. All checkouts of a repository, on any machine, are one project."""
 
 import os
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
 from pi_lsp.base.paths import is_inside_folder, path_key
@@ -12,11 +12,15 @@ from pi_lsp.store.checkouts import Checkout, checkout_at, checkout_holding
 _IN_THIS_CHECKOUT = 1000  # These two distances are greater than any number of steps up to a parent.
 _IN_ANOTHER_CHECKOUT = 1001
 
+MembersElsewhere = Callable[[Checkout], Container[str]]
+"""This returns the paths of the logs from other machines that belong to a checkout's repository."""
+
 
 class Project:
     """A project is the user's folders, their parents within the repository, all subfolders, and other checkouts."""
 
-    def __init__(self, folders: Sequence[str]) -> None:
+    def __init__(self, folders: Sequence[str], members_elsewhere: MembersElsewhere = lambda checkout: ()) -> None:
+        self._members_elsewhere = cache(members_elsewhere)
         self.folder = folders[0]
         self._steps_up: dict[str, int] = {}
         self._tops: list[str] = []
@@ -29,19 +33,26 @@ class Project:
         self._folders = folders
 
     def holds(self, card: Card) -> bool:
-        return self.holds_folder(card.cwd)
+        if self._distance(card.cwd) is not None:
+            return True
+        return any(card.path in self._members_elsewhere(checkout) for checkout in self._checkouts)
 
-    def holds_folder(self, cwd: str) -> bool:
-        return self._distance(cwd) is not None
+    def recognise(self) -> None:
+        """Look for the project's sessions among those of other machines now, and not at the first question."""
+        for checkout in self._checkouts:
+            self._members_elsewhere(checkout)
 
     @property
     def is_a_repository(self) -> bool:
         return bool(self._checkouts)
 
-    def nearest(self, cards: Iterable[Card]) -> list[Card]:
-        """Keep the closest sessions: those of this folder, else a parent, else this checkout, else another checkout."""
-        distances = {card: distance for card in cards if (distance := self._distance(card.cwd)) is not None}
-        least = min(distances.values(), default=None)
+    def nearest(self, cards: Sequence[Card], skipping: Callable[[Card], object] = lambda card: False) -> list[Card]:
+        """Keep the closest sessions: those of this folder, else a parent, this checkout, another, or elsewhere."""
+        local = ((card, self._distance(card.cwd)) for card in cards)
+        distances = {card: distance for card, distance in local if distance is not None and not skipping(card)}
+        if not distances:
+            return [card for card in cards if self.holds(card) and not skipping(card)]
+        least = min(distances.values())
         return [card for card, distance in distances.items() if distance == least]
 
     def is_inside_folder_of(self, card: Card) -> bool:
@@ -69,24 +80,46 @@ class Project:
         return _worktrees_of([*self._checkouts, *origins])
 
 
-def project_folders(cards: Iterable[Card]) -> dict[str, str]:
-    """Map each session's folder to its project's folder: the repository's main checkout, or the folder itself."""
-    session_counts = Counter(card.cwd for card in cards)
-    found = {cwd: _checkout_of(cwd) for cwd in session_counts}
+def is_elsewhere(folder: str) -> bool:
+    """Check whether a session's folder is on another machine, or is gone without a checkout around it."""
+    return bool(folder) and not os.path.isdir(folder) and _checkout_of(folder) is None
+
+
+def project_folders(cards: Sequence[Card], recognised: Mapping[str, Checkout]) -> dict[str, str]:
+    """Map each log's path to its project's folder: the repository's main checkout, or the session's own folder.
+
+    `recognised` has the local checkout for each log from another machine that is known to belong to one.
+    """
+    found = {cwd: _checkout_of(cwd) for cwd in {card.cwd for card in cards}}
     worktrees = _worktrees_of(filter(None, found.values()))
     owners = {cwd: checkout or _worktree_owner(cwd, worktrees) for cwd, checkout in found.items()}
-    checkouts = {cwd: owner for cwd, owner in owners.items() if owner}
-    source_of = cache(Checkout.source)
-    clones: dict[str, Counter[str]] = {}
-    for cwd, checkout in checkouts.items():
-        clones.setdefault(source_of(checkout), Counter())[checkout.main_top()] += session_counts[cwd]
-    mains = {source: _main_checkout(source, tops) for source, tops in clones.items()}
-    return {cwd: mains[source_of(checkouts[cwd])] if cwd in checkouts else cwd for cwd in session_counts}
+    remotes = _only_remote_of_each_folder(card for card in cards if card.path not in recognised)
+    place_of = cache(lambda checkout: (checkout.source(), checkout.main_top()))
+    sources = {}
+    tops: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for card in cards:
+        checkout = owners[card.cwd] or recognised.get(card.path)
+        source, top = place_of(checkout) if checkout else (card.remote or remotes.get(card.cwd), card.cwd)
+        if source:
+            sources[card.path] = source
+            tops[source][top] += 1
+    mains = {source: _main_checkout(source, counts) for source, counts in tops.items()}
+    return {card.path: mains[sources[card.path]] if card.path in sources else card.cwd for card in cards}
+
+
+def _only_remote_of_each_folder(cards: Iterable[Card]) -> dict[str, str]:
+    pairs = {(card.cwd, card.remote) for card in cards if card.remote}
+    counts = Counter(cwd for cwd, _ in pairs)
+    return {cwd: remote for cwd, remote in pairs if counts[cwd] == 1}
 
 
 def _main_checkout(source: str, sessions_by_top: Counter[str]) -> str:
-    """Choose the clone that the others were cloned from, or else the one with the most sessions."""
-    return min(sessions_by_top, key=lambda top: (os.path.realpath(top) != source, -sessions_by_top[top], top))
+    """Choose the clone that the others were cloned from, or else the one with the most sessions, a local one first."""
+
+    def rank(top: str) -> tuple[bool, bool, int, str]:
+        return not os.path.isdir(top), os.path.realpath(top) != source, -sessions_by_top[top], top
+
+    return min(sessions_by_top, key=rank)
 
 
 def _checkout_of(folder: str) -> Checkout | None:

@@ -71,7 +71,7 @@ def find_session(listing: Listing, project: Project, name: str) -> Card | None:
         cause = f"'{name}' names a log of {agent_titles(agents)}, which is off."
         raise NotFoundError(cause, f"{how_to_turn_on(agents)} Or give the log's path.")
     if len(matches) > 1 and _share_a_name(listing, matches):
-        matches = project.nearest(filter(project.is_inside_folder_of, matches)) or matches
+        matches = project.nearest(list(filter(project.is_inside_folder_of, matches))) or matches
     if len({(card.id, path_key(card.cwd)) for card in matches}) > 1:
         raise _ambiguity_error(listing, name, matches)
     return min(matches, key=listing.root_position, default=None)  # There are several if a project reused an id.
@@ -106,8 +106,7 @@ def _share_a_name(listing: Listing, cards: Sequence[Card]) -> bool:
 
 
 def _last_session(listing: Listing, project: Project) -> Card:
-    in_project = (card for card in listing.sessions if project.holds(card) and not listing.mark(card))
-    if nearest := project.nearest(in_project):
+    if nearest := project.nearest(listing.sessions, skipping=listing.mark):
         return nearest[0]
     if any(map(project.holds, listing.sessions)):
         raise NotFoundError(

@@ -2,9 +2,10 @@
 
 import os
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 
+from pi_lsp.audience import is_an_agent
 from pi_lsp.base.paths import is_inside_folder
 from pi_lsp.formats.agents import CODEX
 from pi_lsp.session.format import SessionHead
@@ -12,7 +13,7 @@ from pi_lsp.store.agents import Exclusion
 from pi_lsp.store.cache import cache_dir
 from pi_lsp.store.cards import Card
 from pi_lsp.store.catalog import Catalog
-from pi_lsp.store.checkouts import checkout_holding
+from pi_lsp.store.checkouts import Checkout, checkout_holding
 from pi_lsp.store.config import Config, config_path, load_config
 from pi_lsp.store.listing import Listing
 from pi_lsp.store.project import Project
@@ -23,13 +24,23 @@ from pi_lsp.store.walk import Stamp, Walk, WorkspaceFiles, stamp_of
 _FILES_LISTED_QUICKLY = 300
 _REUSE_SECONDS_PER_FILE = 0.001
 _LONGEST_REUSE_SECONDS = 5
+_SECONDS_TO_RECOGNISE = 5
+
+Recognise = Callable[["Store", Listing, Checkout, float], int]
+"""This compares other machines' logs with a checkout for some seconds, and returns how many are left.
+
+It needs git and the index, which are in higher layers, so the store is given it.
+"""
 
 
 class Store:
     """The store lists the sessions under the roots and in the workspace, and owns the caches and the settings."""
 
-    def __init__(self, session_dir: str | None = None) -> None:
+    def __init__(self, session_dir: str | None = None, recognise: Recognise | None = None) -> None:
         self.session_dir = session_dir
+        self._recognise = recognise
+        self.unrecognised = 0
+        """Time ran out before this many logs of other machines were compared with the project."""
         self.sessions = SessionCache()
         self.workspace: list[WorkspaceFiles] = []
         self.opened: set[str] = set()
@@ -66,8 +77,23 @@ class Store:
             tops += [top for top in candidates if top != home and not is_inside_folder(home, top)][:1]
         return tops
 
-    def project(self) -> Project:
-        return Project(self.folders)
+    def project(self, folder: str = "", seconds: float = _SECONDS_TO_RECOGNISE) -> Project:
+        """Return the user's project, or that of a folder which was named.
+
+        When it is first asked about a log from another machine, it spends up to `seconds` on those that are new to it.
+        """
+
+        def members_elsewhere(checkout: Checkout) -> set[str]:
+            listing = self._listing or self.listing()
+            if self._recognise and seconds and listing.from_elsewhere and self._may_run_git_in(checkout):
+                self.unrecognised = self._recognise(self, listing, checkout, seconds)
+            return listing.members_elsewhere(checkout)
+
+        return Project([folder] if folder else self.folders, members_elsewhere)
+
+    def _may_run_git_in(self, checkout: Checkout) -> bool:
+        """A folder that an agent names is not one that the user named."""
+        return self.is_trusted and (not is_an_agent() or checkout in map(checkout_holding, self.folders))
 
     @cached_property
     def cache_dir(self) -> str:

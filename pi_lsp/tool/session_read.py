@@ -27,7 +27,8 @@ DESCRIPTION = (
     "recall finds turns from a few vague words, search exact text, find sessions. "
     "brief sums a session up, outline gives a line per turn, detail the text of turns, expand a line per entry, "
     "entry one entry. A long turn has stretches such as T013.4, which outline lists and which count as turns. "
-    "review shows what went wrong, changes the edits, file a file as it was at an entry, "
+    "review shows what went wrong, or with `commits` what a branch was for and what was tested. "
+    "changes shows the edits, file a file as it was at an entry, "
     "blame who wrote a file or line, stats the cost. "
     "extract lists prompts, commands, files, commits or tool results. "
     "family shows forks and subagents, workflow a run's steps, result a subagent's answer. "
@@ -51,6 +52,7 @@ _DEFAULTS: dict[str, Json] = {
     "file": {"nearest": True},
     "outline": {"warns": False},
     "recall": {"limit": 5},
+    "review": {"redact": False},
     "search": {"session_reader_rules": True},
 }
 """These defaults for agents differ from those of the command line."""

@@ -2,10 +2,9 @@
 
 from pi_lsp.editor.view_defaults import VIEW_DEFAULTS
 from pi_lsp.operation import registry
-from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.caller import Caller, open_store
 from pi_lsp.render.text import to_text
 from pi_lsp.session import Session
-from pi_lsp.store import Store
 
 
 def perform(name, session=None, **values):
@@ -16,7 +15,7 @@ def perform(name, session=None, **values):
     operation = registry.load(name)
     if name not in registry.names(registry.COMMAND):
         values = VIEW_DEFAULTS.get(name, {}) | values
-    return operation.perform(Caller(Store(), current), values)
+    return operation.perform(Caller(open_store(None), current), values)
 
 
 def data(name, session=None, **values):

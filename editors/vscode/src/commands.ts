@@ -3,19 +3,21 @@
 import * as vscode from "vscode";
 import type { CodeAction } from "vscode-languageclient/node";
 import { chooseAgents } from "./agents";
+import { reviewBranch, reviewCommit } from "./commits";
 import type { Connection } from "./connection";
 import { showQuickPick } from "./dialogs";
 import type { Margin } from "./margin";
 import type { Pages } from "./pages";
 import { pickHit, pickOffer, pickSession, pickTurn, type Offer, type Place } from "./pickers";
 
-/** A menu passes what was clicked on: a row of the Sessions view, or a tab's URI. */
-type Command = (subject?: { uri?: unknown } | vscode.Uri) => Promise<unknown>;
+/** A menu passes what was clicked on: a row of the Sessions view, or a tab's URI. Selected rows follow it. */
+type Command = (subject?: { uri?: unknown } | vscode.Uri, selected?: unknown) => Promise<unknown>;
 
 /** In the reader, no cursor shows the place, so a picker names its `turn`. */
 type Here = Place & { turn?: string };
 
 const ANOTHER_TURN: Offer = { label: "At another turn…", given: { another: true } };
+const ANOTHER_SESSION: Offer = { label: "Another session…", given: { another: true } };
 const LINES_ABOVE = 3;
 
 const run = async (name: string, args: object) => vscode.commands.executeCommand(`pi-lsp.${name}`, args);
@@ -83,11 +85,22 @@ export function commands(
 
   async function compare(place: Place): Promise<unknown> {
     const offered = await offers("comparisons", place);
-    const which =
-      offered.length > 1 ? await pickOffer(offered, "Compare the active branch with which one?") : offered[0]?.given;
-    const wasCancelled = offered.length > 0 && !which;
-    return !wasCancelled && run("page", { uri: place.uri, view: "compare", ...which });
+    const isPlain = offered.length === 1 && !offered[0].given.other;
+    const which = isPlain ? offered[0].given : await pickOffer([...offered, ANOTHER_SESSION], "Compare with what?");
+    if (which !== ANOTHER_SESSION.given) {
+      return which && run("page", { uri: place.uri, view: "compare", ...which });
+    }
+    const other = await pickSession(connection);
+    return other && compareSessions(place.uri, other.uri);
   }
+
+  const compareSessions = (uri: string, other: string) =>
+    run("page", { uri, view: "compare", other: vscode.Uri.parse(other).fsPath });
+
+  const compareSelected: Command = (subject, selected) => {
+    const uris = Array.isArray(selected) ? (selected as { uri?: string }[]).flatMap(({ uri }) => uri ?? []) : [];
+    return uris.length === 2 ? compareSessions(uris[0], uris[1]) : atThePlace(compare)(subject);
+  };
 
   async function offers(list: string, params: object): Promise<Offer[]> {
     return (await connection.request<{ items: Offer[] }>(`pi-lsp/${list}`, params)).items;
@@ -119,9 +132,11 @@ export function commands(
     resume: inSession(({ uri }) => run("resume", { uri })),
     copyReference: inSession(({ uri }) => run("copyReference", { uri })),
     showContext: atThePlace(({ uri, entry }) => run("page", { uri, entry, view: "context" })),
-    compare: atThePlace(compare),
+    compare: compareSelected,
     showBrief: sessionView("brief"),
     review: sessionView("review"),
+    reviewBranch: (subject) => reviewBranch(connection, subject),
+    reviewCommit: (subject) => reviewCommit(connection, subject),
     showChanges: sessionView("changes"),
     openFileAsItWas: atThePlace((place) => atAnEntry(place, openFile)),
     showFiles: atThePlace((place) => atAnEntry(place, ({ uri, entry }) => run("page", { uri, entry, view: "files" }))),

@@ -46,8 +46,8 @@ export function activate(context: vscode.ExtensionContext): void {
         ? Promise.all([connection.client(), command(...args)])
         : connection.client().then(() => command(...args));
     context.subscriptions.push(
-      vscode.commands.registerCommand(`piLsp.${name}`, (subject?: vscode.Uri) =>
-        whenConnected(subject).catch(showError),
+      vscode.commands.registerCommand(`piLsp.${name}`, (...args: Parameters<typeof command>) =>
+        whenConnected(...args).catch(showError),
       ),
     );
   }

@@ -8,7 +8,7 @@ export interface FilterButton extends vscode.QuickInputButton {
   values: string[];
 }
 
-export const FILTER_HINT = "Narrow with since:7d, until:2026-03-14, agent:pi or cwd:.";
+export const FILTER_HINT = "Narrow with since:7d, until:2026-03-14, agent:pi, branch:fix or cwd:.";
 
 export const FILTERS: FilterButton[] = [
   {
@@ -17,7 +17,7 @@ export const FILTERS: FilterButton[] = [
     iconPath: new vscode.ThemeIcon("calendar"),
     tooltip: "Today, 7 days, 30 days or all time",
   },
-  { name: "cwd", values: ["."], iconPath: new vscode.ThemeIcon("folder"), tooltip: "This project or all" },
+  { name: "cwd", values: ["project:."], iconPath: new vscode.ThemeIcon("folder"), tooltip: "This project or all" },
 ];
 
 /** Puts the filter at the start of the text, so that the last word can still be half typed. */

@@ -33,7 +33,7 @@ const TYPING_PAUSE_MS = 80;
 const EXAMPLE = { label: "$(book) Read the example session", uri: "", alwaysShow: true };
 
 export function pickSession(connection: Connection): Promise<Place | undefined> {
-  return pickLive(connection, "pi-lsp/sessions", "Words from a session's name or prompts, or its id");
+  return pickLive(connection, "pi-lsp/sessions", "Words from a session's name or prompts, its id, a branch or a hash");
 }
 
 export function pickHit(connection: Connection): Promise<Place | undefined> {
@@ -47,6 +47,25 @@ export async function pickTurn(connection: Connection, uri: string, placeHolder:
 
 export async function pickOffer(offers: Offer[], placeHolder: string): Promise<Arguments | undefined> {
   return (await showQuickPick(offers.map(withoutIcons), { placeHolder }))?.given;
+}
+
+/** Lets the user pick from the offers, or type what to review. `whenTyped` gives the arguments for that text. */
+export async function pickOrType(offers: Offer[], placeholder: string, whenTyped: (text: string) => Arguments) {
+  await focusHasSettled();
+  const picker = vscode.window.createQuickPick<Offer>();
+  Object.assign(picker, { placeholder, items: offers.map(withoutIcons), matchOnDetail: true });
+  return new Promise<Arguments | undefined>((resolve) => {
+    picker.onDidAccept(() => {
+      const typed = picker.value.trim();
+      resolve(picker.selectedItems.at(0)?.given ?? (typed ? whenTyped(typed) : undefined));
+      picker.hide();
+    });
+    picker.onDidHide(() => {
+      resolve(undefined);
+      picker.dispose();
+    });
+    picker.show();
+  });
 }
 
 async function pickLive(connection: Connection, method: string, placeholder: string) {

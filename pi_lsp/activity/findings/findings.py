@@ -14,7 +14,7 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session import CONVERSATION, Entry, Kind, Session, Turn
 from pi_lsp.session.message import Effect
 
-_PROSE = lazy_regex(r"(?i).*\.(?:md|mdx|rst|adoc)")  # checks seldom read it
+PROSE = lazy_regex(r"(?i).*\.(?:md|mdx|rst|adoc)")  # checks seldom read it
 _SESSIONS_KEPT = 8
 _SHELL = Kind.SHELL  # reading an enum's member is slow
 
@@ -87,7 +87,7 @@ class Findings:
     def edits_code(self, entry: Entry) -> bool:
         """Check whether a tool changed a file other than prose."""
         goals = self.goals_met(entry)
-        return EDIT in goals and any(is_a_change(goal) and not _PROSE.fullmatch(goal) for goal in goals)
+        return EDIT in goals and any(is_a_change(goal) and not PROSE.fullmatch(goal) for goal in goals)
 
     def edits_after(self, check: Entry) -> list[Edit]:
         """Return the edits of code that follow the check in its turn."""
@@ -97,7 +97,7 @@ class Findings:
         batch = self.session.pairing.caller(check)  # the reply's other calls may have run after the check
         edits = edits_in(self.session, [batch, *later] if batch else later)
         ended_later = (edit for edit in edits if (edit.invocation.result or edit.invocation.entry) in results)
-        return [edit for edit in ended_later if not _PROSE.fullmatch(edit.file)]
+        return [edit for edit in ended_later if not PROSE.fullmatch(edit.file)]
 
     def _find(self, entries: Sequence[Entry]) -> Iterator[Finding]:
         outcomes = {entry: self.outcome(entry) for entry in entries if entry.status or entry.kind is _SHELL}

@@ -64,6 +64,14 @@ class BranchResolver:
         }
         self._ledger = Ledger([(at, check) for at, check in self._checks if at not in running], self._goals)
 
+    @property
+    def checks(self) -> list[tuple[Entry, Check]]:
+        """List the checks that say something about the work, in order."""
+        return [(self._path[at], check) for at, check in self._checks]
+
+    def covers(self, entry: Entry) -> bool:
+        return entry in self._positions
+
     def resolve(self, finding: Finding) -> Resolution:
         state, position = self._answer(finding)
         entry = self._path[position] if position != NEVER else None

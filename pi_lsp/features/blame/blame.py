@@ -15,6 +15,7 @@ from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Block, Box, Document, Faint, Mono, Role, line
 from pi_lsp.document.edits import describe_file_edit, unseen_lines
+from pi_lsp.document.gaps import gap_notes, line_numbers
 from pi_lsp.errors import NotFoundError, PiLspError, UsageError
 from pi_lsp.features.blame import target
 from pi_lsp.features.blame.commit_result import CommitBlameResult, action_data, run_commit_blame
@@ -25,8 +26,6 @@ from pi_lsp.features.blame.view import (
     basis_of,
     describe_origin,
     evidence_blocks,
-    gap_notes,
-    line_numbers,
     marked_evidence,
 )
 from pi_lsp.operation.caller import Caller

@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pi_lsp.attribution.authorship import AttributionRule
-from pi_lsp.attribution.commit_blame import CommitBlame, TurnContribution, blame_commit
+from pi_lsp.attribution.commit_blame import CommitBlame, TurnContribution, blame_commits
 from pi_lsp.attribution.file_actions import Action
+from pi_lsp.attribution.named_commits import look_up
 from pi_lsp.audience import worded
 from pi_lsp.base.values import Json
-from pi_lsp.document import words
-from pi_lsp.document.blocks import Block, Document, Faint, Strong, line
-from pi_lsp.errors import NotFoundError, PiLspError
+from pi_lsp.document import choices, words
+from pi_lsp.document.blocks import Block, Document, Faint, Strong, buttons, line
+from pi_lsp.document.gaps import commit_gap_notes
 from pi_lsp.features.blame.turn_view import Evidence, TurnLayout
-from pi_lsp.features.blame.view import agent_notes, basis_of_contribution, gap_notes, prompt_gist_of
-from pi_lsp.git.repository import Revision, repository_at
+from pi_lsp.features.blame.view import agent_notes, basis_of_contribution, prompt_gist_of
+from pi_lsp.git.ranges import UnknownCommitError, require_history
+from pi_lsp.git.repository import Repository, Revision
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import time_or_null
 from pi_lsp.search.fact_lookup import read_facts
@@ -21,6 +23,7 @@ from pi_lsp.store import Listing
 from pi_lsp.store.filters import Filters
 
 _NO_SESSION = "No session made its changes, as far as the logs show. They may be a person's, or from another machine."
+_REVIEW_HINT = "What was asked for, and which checks ran before the commit"
 _NOT_KNOWN = "The logs do not show who made its changes."
 
 
@@ -29,6 +32,7 @@ class CommitBlameResult(NamedTuple):
 
     revision: Revision
     found: CommitBlame
+    turns: list[TurnContribution]
     listing: Listing
     limit: int
     agent: str
@@ -42,18 +46,13 @@ class CommitBlameResult(NamedTuple):
 
     @property
     def _gap_notes(self) -> list[str]:
-        found = self.found
-        notes = gap_notes(found.gaps, self.listing, self.agent)
-        if found.files_without_text:
-            notes.append(f"This partial clone lacks the text of {words.count(found.files_without_text, 'file')}.")
-        if found.files_left_out:
-            notes.append(f"Not looked at: its last {words.count(found.files_left_out, 'file')}.")
-        return notes
+        return commit_gap_notes([self.found], self.listing, self.agent)
 
     def document(self) -> Document:
         revision, found = self.revision, self.found
-        turns = found.contributions
+        turns = self.turns
         blocks: list[Block] = [line(Strong(revision.subject), Faint(f" · {words.local_time(revision.time)}"))]
+        blocks.append(buttons(choices.view("Review", "review", _REVIEW_HINT, commits=revision.hash)))
         if self.agent:  # the line counts cover every agent's turns, so they would mislead
             blocks.append(line(f"{words.count(len(turns), 'turn')} made changes in it, or may have."))
         else:
@@ -72,7 +71,7 @@ class CommitBlameResult(NamedTuple):
         return {
             "commit": self.revision.hash,
             "subject": self.revision.subject,
-            "turns": list(map(_contribution_data, self.found.contributions or self._commit_turns)),
+            "turns": list(map(_contribution_data, self.turns or self._commit_turns)),
             "committedBy": next(map(_contribution_data, self._commit_turns), None),
             **({"note": words.spaced(*self._gap_notes)} if self._gap_notes else {}),
             "newLines": self.found.added,
@@ -88,26 +87,22 @@ class CommitBlameResult(NamedTuple):
 
 
 def run_commit_blame(caller: Caller, name: str, filters: Filters, limit: int, *, for_page: bool) -> CommitBlameResult:
-    folders = caller.store.folders_for_git
-    if not folders:
-        raise PiLspError("Git is not run in a workspace that is not trusted.", "Trust it, and try again.")
-    repositories = list(filter(None, map(repository_at, folders)))
-    if not repositories:
-        raise NotFoundError(f"{folders[0]} is in no git repository.", "Run it in a clone that has the commit.")
-    for repository in repositories:
-        if revision := repository.revision(name):
-            if not revision.parents and repository.is_shallow():
-                cause = f"This clone is shallow, and lacks what came before {revision.short}."
-                raise PiLspError(cause, "Run `git fetch --unshallow`, and try again.")
-            listing = caller.store.listing()
-            with read_facts(caller.store) as facts:
-                found = blame_commit(facts, listing, repository, revision)
-                caller.unindexed_bytes = facts.backlog(listing.files)
-            kept = [one for one in found.contributions if filters.keeps(listing, one.action.log.card)]
-            caller.warnings += listing.warnings()
-            found = found._replace(contributions=kept)
-            return CommitBlameResult(revision, found, listing, limit, filters.agent, for_page)
-    raise NotFoundError(f"{repositories[0].top} has no commit '{name}'.", "Give a hash, a branch or a tag of it.")
+    repository, revision = look_up(caller.store, name, _revision_named)
+    listing = caller.store.listing()
+    with read_facts(caller.store) as facts:
+        (found,) = blame_commits(facts, listing, repository, [revision])
+        caller.unindexed_bytes = facts.backlog(listing.files)
+    kept = [one for one in found.contributions if filters.keeps(listing, one.action.log.card)]
+    caller.warnings += listing.warnings()
+    return CommitBlameResult(revision, found, kept, listing, limit, filters.agent, for_page)
+
+
+def _revision_named(repository: Repository, name: str) -> Revision:
+    revision = repository.revision(name)
+    if revision is None:
+        raise UnknownCommitError(f"{repository.top} has no commit '{name}'.", "Give a hash, a branch or a tag of it.")
+    require_history(repository, revision)
+    return revision
 
 
 def action_data(action: Action) -> Json:

@@ -1,13 +1,11 @@
 """Builds the text and blocks of blame's answers: who wrote something, and on what evidence."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
 
 from pi_lsp.activity.edits.edits import diff_of
 from pi_lsp.attribution.authorship import Attribution, AttributionRule
 from pi_lsp.attribution.commit_blame import TurnContribution
 from pi_lsp.attribution.file_actions import Action, FileAction
-from pi_lsp.attribution.gaps import Gaps, ProgramRun
 from pi_lsp.attribution.origins import LineOrigin
 from pi_lsp.base.escapes import caret_escaped
 from pi_lsp.base.paths import relative_path
@@ -16,16 +14,13 @@ from pi_lsp.document.blocks import Block, Code, line
 from pi_lsp.document.edits import abbreviated_list, file_edit_blocks
 from pi_lsp.document.labels import SET_UP, opener_gist
 from pi_lsp.features.blame.excerpt import marked_excerpt
-from pi_lsp.formats.agents import CLAUDE_CODE, agent_named
+from pi_lsp.formats.agents import agent_named
 from pi_lsp.session import TURN_OPENERS
-from pi_lsp.store import Listing
 from pi_lsp.store.cards import is_substantive
-from pi_lsp.store.retention import short_retention
 
 _DIFF_CHARS = 4000
 _EXCERPT_CHARS = 40_000
 _COMMAND_CHARS = 600
-_RANGES_NAMED = 8
 _FILES_NAMED = 5
 _TURNS_LOOKED_BACK = 5
 
@@ -81,29 +76,6 @@ def agent_notes(only: str) -> Iterator[Block]:
         yield line(f"Only the turns of {agent_named(only).title} are counted.")
 
 
-def gap_notes(gaps: Gaps, listing: Listing, only: str) -> list[str]:
-    """Say what may be missing from the logs. Only if nothing is, may an answer say that no session wrote something."""
-    if not gaps.times:
-        return []
-    retention = short_retention(listing.exclusion.agents) if only in ("", CLAUDE_CODE.name) else None
-    program, subagent = gaps.program, gaps.subagent_started
-    notes = (
-        gaps.lacks_history and "This clone is shallow or partial, and lacks the history that dates its older lines.",
-        gaps.predates_the_logs and "No log of this project is known from that long ago.",
-        program and _program_note(program),
-        subagent and f"A session started a subagent on {words.local_time(subagent)}, whose log is not here.",
-        gaps.unreadable_logs and f"{words.count(gaps.unreadable_logs, 'log')} could not be read.",
-        not only and listing.skipped_logs_notice(),
-        retention and any(map(retention.has_passed_since, gaps.times)) and retention.notice,
-    )
-    return [note for note in notes if isinstance(note, str) and note]
-
-
-def _program_note(run: ProgramRun) -> str:
-    ran = f"A session ran `{words.gist(run.command, 60)}` on {words.local_time(run.time)}"
-    return f"{ran}, and the log does not say whether that changed files."
-
-
 def evidence_blocks(action: Action) -> list[Block]:
     if isinstance(action, FileAction) and action.is_an_edit:
         return [*file_edit_blocks(action.edit, _DIFF_CHARS)]
@@ -117,14 +89,6 @@ def marked_evidence(action: Action, file_lines: Sequence[str], numbers: Mapping[
         if excerpt := marked_excerpt(diff, file_lines, numbers):
             return [excerpt._replace(limit=_EXCERPT_CHARS)]
     return evidence_blocks(action)
-
-
-def line_numbers(numbers: Sequence[int]) -> str:
-    """Format line numbers, as in `lines 3-5, 9`."""
-    runs = ([number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
-    ranges = [str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs]
-    named = ", ".join(ranges[:_RANGES_NAMED]) + (", …" if len(ranges) > _RANGES_NAMED else "")
-    return f"line {named}" if len(numbers) == 1 else f"lines {named}"
 
 
 def describe_origin(origin: LineOrigin) -> str:

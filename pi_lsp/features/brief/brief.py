@@ -7,8 +7,9 @@ from typing import Annotated, NamedTuple
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Choice, Document, buttons
 from pi_lsp.document.budget import CHARS_PER_TOKEN
+from pi_lsp.document.entry_text import words_of_user
 from pi_lsp.family.names import reference_name
-from pi_lsp.features.brief.handoff import Handoff, handoff, words_of_user
+from pi_lsp.features.brief.handoff import Handoff, handoff, in_repositories
 from pi_lsp.features.brief.view import brief
 from pi_lsp.masking.answers import Origins, masked_data, masked_document
 from pi_lsp.operation.caller import Caller
@@ -58,8 +59,8 @@ class Brief(NamedTuple):
             "prompts": list(map(self._quoted, facts.later_prompts)),
             "files": [{"file": file, "edits": edits} for file, edits in facts.files.items()],
             "commits": [
-                entry_fields(session, entry) | {"hash": commit.hash, "subject": commit.subject}
-                for entry, commit in facts.commits
+                entry_fields(session, entry) | {"hash": name, "subject": subject, "loggedHash": commit.hash}
+                for (entry, commit), name, subject in facts.commits_now()
             ],
             "checks": [
                 entry_fields(session, run.entry)
@@ -81,6 +82,7 @@ def run(caller: Caller, params: BriefParams) -> Brief:
     part = params.turn or part
     end = find_turns(session, part)[-1].entries[-1] if part else session.leaf
     facts = handoff(session, session.path_to(end), caller.checkers())
+    facts = facts._replace(present=in_repositories(session, facts.commits, caller.store.folders_for_git))
     is_listed = caller.store.listing().holds(session.path)
     reference = Reference(reference_name(caller.store, session) if is_listed else session.path)
     render = partial(brief, session, facts, reference.as_typed, caller.tool_summaries())

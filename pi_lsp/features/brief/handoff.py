@@ -1,7 +1,9 @@
 """Collect from the log what a new agent needs to know about a branch."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from types import MappingProxyType
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checkers
@@ -12,11 +14,11 @@ from pi_lsp.activity.findings.findings import Findings
 from pi_lsp.activity.findings.outcomes import FindingKind, command_at
 from pi_lsp.activity.record import CommitAt, Record
 from pi_lsp.activity.shell.following import commands_in
-from pi_lsp.document.entry_text import short_text
-from pi_lsp.document.words import spaced
-from pi_lsp.session import Entry, Kind, Message, Session, Trait
+from pi_lsp.errors import PiLspError
+from pi_lsp.git.rebased import LoggedCommit, present_commits
+from pi_lsp.git.repository import Revision, repository_at
+from pi_lsp.session import Entry, Kind, Session, Trait
 from pi_lsp.session.delegation import TASK
-from pi_lsp.session.message import UserWords
 from pi_lsp.store.cards import is_substantive
 
 
@@ -45,16 +47,22 @@ class Handoff(NamedTuple):
     files: Counter[str]
     """This counts the edits of each file. The file that was changed last comes first."""
     commits: list[CommitAt]
+    """These have the hashes and subjects that the log shows."""
     checks: list[CheckCall]
     """These are the last test run, and the last compiler or linter run if that came later."""
     unchecked_edits: int
+    present: Mapping[CommitAt, Revision] = MappingProxyType({})
+    """This has the commits as the user's repository has them now, which may be after a rebase."""
 
-
-def words_of_user(message: Message) -> str:
-    """Return a prompt, or the words that the user gave in a result, each with the question that it answers."""
-    answers = message.all(UserWords)
-    texts = (spaced(answer.text, answer.question and f"(asked: {answer.question})") for answer in answers)
-    return "; ".join(texts) or short_text(message)
+    def commits_now(self) -> list[tuple[CommitAt, str, str]]:
+        """Return each commit with its present hash and subject. A commit that was amended is there once."""
+        found: dict[object, tuple[CommitAt, str, str]] = {}
+        for made in self.commits:
+            now = self.present.get(made)
+            is_unchanged = now is None or (made.commit.hash and now.hash.startswith(made.commit.hash))
+            names = (now.short, now.subject) if now and not is_unchanged else (made.commit.hash, made.commit.subject)
+            found[now or made] = made, *names
+        return list(found.values())
 
 
 def handoff(session: Session, path: Sequence[Entry], checkers: Checkers) -> Handoff:
@@ -76,6 +84,21 @@ def handoff(session: Session, path: Sequence[Entry], checkers: Checkers) -> Hand
     unchecked = sum(positions[edit.invocation.entry] > positions[checks[-1].entry] for edit in edits) if checks else 0
     files = Counter(edit.file for edit in reversed(edits))
     return Handoff(path, goal, summary, later, files, commits, checks, unchecked)
+
+
+def in_repositories(session: Session, commits: Sequence[CommitAt], folders: Sequence[str]) -> dict[CommitAt, Revision]:
+    """Find the commits in the repositories of these folders."""
+
+    def logged(made: CommitAt) -> LoggedCommit:
+        call = session.pairing.caller(made.entry) or made.entry
+        return LoggedCommit(made.commit, session.message(call).time, session.message(made.entry).time)
+
+    found: dict[CommitAt, Revision] = {}
+    with suppress(PiLspError):  # without git, the log's hashes stand
+        for repository in filter(None, map(repository_at, folders if commits else ())):
+            present = present_commits(repository, list(map(logged, commits)), session.head.created or 0)
+            found |= {made: revision for made, revision in zip(commits, present, strict=True) if revision}
+    return found
 
 
 def _last(path: Sequence[Entry], kind: Kind) -> Entry | None:

@@ -10,9 +10,9 @@ from pi_lsp.base.paths import relative_path
 from pi_lsp.document import labels, words
 from pi_lsp.document.blocks import Block, Document, Faint, Prose, Section, item, line
 from pi_lsp.document.budget import allocate, cut_to_fit
-from pi_lsp.document.entry_text import main_text, short_text
+from pi_lsp.document.entry_text import main_text, short_text, words_of_user
 from pi_lsp.document.tool_summaries import ToolSummaries, shorten_paths, with_short_paths
-from pi_lsp.features.brief.handoff import CheckCall, Handoff, words_of_user
+from pi_lsp.features.brief.handoff import CheckCall, Handoff
 from pi_lsp.session import CONVERSATION, Entry, Kind, Session, Status
 from pi_lsp.session.answers import last_reply_text
 
@@ -85,7 +85,7 @@ def _sections(session: Session, facts: Handoff, summaries: ToolSummaries) -> Ite
         files = [words.spaced(relative_path(file, cwd), f"×{n}" if n > 1 else "") for file, n in facts.files.items()]
         yield BriefSection("Files changed by tools, newest first", 2.5, partial(_first_of, files))
     if facts.commits:
-        newest_first = [_commit(session, commit) for commit in reversed(facts.commits)]
+        newest_first = [_commit(session, *commit) for commit in reversed(facts.commits_now())]
         yield BriefSection("Commits made", 2, lambda room: _first_of(newest_first, room)[::-1])
     if facts.checks:
         lines = [_check(session, check) for check in facts.checks]
@@ -118,8 +118,8 @@ def _how_to_read_more(session: Session, facts: Handoff, reference: str) -> str:
     return f"Use session_read or pi-lsp: detail of {reference}:{part} or any turn, outline, changes, recall."
 
 
-def _commit(session: Session, made: CommitAt) -> str:
-    return words.spaced(session.turn_name(made.entry), made.commit.hash[:10], words.gist(made.commit.subject, 100))
+def _commit(session: Session, made: CommitAt, name: str, subject: str) -> str:
+    return words.spaced(session.turn_name(made.entry), name[:10], words.gist(subject, 100))
 
 
 def _check(session: Session, check: CheckCall) -> str:

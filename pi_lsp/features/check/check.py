@@ -14,7 +14,7 @@ from pi_lsp.errors import UsageError
 from pi_lsp.formats.pi import resume as pi_resume
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import problem_list, repair_fields, session_fields
-from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, describe_filters
+from pi_lsp.operation.filters import AgentName, BranchName, Folder, Since, Source, Until, describe_filters
 from pi_lsp.operation.operation import Operation, Option, OptionalSessionName, require_value
 from pi_lsp.session import Entry, Problem, Session, Trait
 from pi_lsp.session.fork import RepairOffer, last_safe_entry, repair_offer
@@ -41,6 +41,7 @@ class CheckParams(NamedTuple):
     until: Until = ""
     source: Source = ""
     agent: AgentName = ""
+    branch: BranchName = ""
     waits_for_pi: bool = True
     with_buttons: bool = False
 

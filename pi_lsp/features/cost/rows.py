@@ -15,7 +15,7 @@ from pi_lsp.family.spending import Spend
 from pi_lsp.family.titles import card_title, own_prompts, with_mark
 from pi_lsp.features.cost import tables
 from pi_lsp.features.cost.store_view import KEYS, RowNames, StoreCosts
-from pi_lsp.operation.fields import source_fields, time_or_null
+from pi_lsp.operation.fields import source_fields, time_or_null, usage_data
 from pi_lsp.session import EntryRef, Usage
 from pi_lsp.session.usage import total
 from pi_lsp.store import Card, Listing
@@ -23,7 +23,6 @@ from pi_lsp.store import Card, Listing
 _TITLE_CHARS = 60
 _SESSIONS_SHOWN = 25
 _SESSION_COLUMNS = ("last active", AGENT_COLUMN, "session", "title", "prompts")
-_COST_DIGITS = 10  # Further digits depend on the order of addition, which the index changes.
 
 
 class SessionFacts(NamedTuple):
@@ -117,18 +116,6 @@ def _facts(listing: Listing, card: Card, period: Period, last_spent: float | Non
     title = card_title(listing, card)
     labels = listing.agent_label(card), listing.mark(card), source_fields(listing, card)
     return SessionFacts(shortest_name(listing, card), title, len(times), last_active, *labels)
-
-
-def usage_data(usage: Usage) -> Json:
-    return {
-        "cost": round(usage.cost, _COST_DIGITS),
-        "tokens": usage.tokens,
-        "input": usage.input,
-        "output": usage.output,
-        "cacheRead": usage.cache_read,
-        "cacheWrite": usage.cache_write,
-        "unpricedTokens": usage.unpriced,
-    }
 
 
 def groups_data(key: str, groups: tables.Groups) -> list[Json]:

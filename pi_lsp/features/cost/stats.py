@@ -10,12 +10,12 @@ from pi_lsp.errors import UsageError
 from pi_lsp.family.spending import Spend, spending
 from pi_lsp.family.titles import own_prompts
 from pi_lsp.features.cost import session_view, store_view, tables
-from pi_lsp.features.cost.rows import Breakdown, breakdown_of, groups_data, parse_keys, usage_data
+from pi_lsp.features.cost.rows import Breakdown, breakdown_of, groups_data, parse_keys
 from pi_lsp.features.cost.store_view import KEYS, StoreCosts
 from pi_lsp.operation import filters
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.fields import session_fields
-from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until
+from pi_lsp.operation.fields import session_fields, usage_data
+from pi_lsp.operation.filters import AgentName, BranchName, Folder, Since, Source, Until
 from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, OptionalSessionName
 from pi_lsp.search.index import read_index
 from pi_lsp.search.usage_records import IndexedUsage
@@ -40,6 +40,7 @@ class StatsParams(NamedTuple):
     cwd: Folder = ""
     source: Source = ""
     agent: AgentName = ""
+    branch: BranchName = ""
     by: Annotated[str, _BY] = ""
 
 
@@ -97,7 +98,7 @@ class StoreStats(NamedTuple):
     breakdown: Breakdown
     project_folder: str
     skipped_note: str
-    """This note says that logs of disabled agents were skipped. It is empty if any session matched."""
+    """This note says that logs of disabled agents were skipped. It is empty unless few sessions matched."""
 
     def document(self) -> Document:
         blocks: list[Block] = [self._filter_buttons(), tables.totals(self.costs.total)]
@@ -105,7 +106,8 @@ class StoreStats(NamedTuple):
         if filter_text and not self.sessions:
             blocks.append(line("No session matches. Widen the period, or drop a filter."))
         else:
-            blocks.append(line(Faint("What forks copied is counted once.")))
+            only_the_branch = "Work for other branches is left out." if self.params.branch else ""
+            blocks.append(line(Faint(words.spaced("What forks copied is counted once.", only_the_branch))))
         if self.skipped_note:
             blocks.append(line(self.skipped_note))
         if not self.breakdown.keys:
@@ -122,13 +124,14 @@ class StoreStats(NamedTuple):
             "projects": groups_data("project", self.costs.by("project")),
             "models": groups_data("model", self.costs.by("model")),
             "days": groups_data("day", self.costs.by("day")),
+            "note": self.skipped_note or None,
             **self.breakdown.data(),
         }
 
     def _filter_buttons(self) -> Box:
         since, until, cwd = self.params.since, self.params.until, self.params.cwd
         kept: dict[str, str | bool] = {"inPlace": True}
-        kept |= {name: value for name in ("agent", "by") if (value := getattr(self.params, name))}
+        kept |= {name: value for name in ("agent", "branch", "by") if (value := getattr(self.params, name))}
         periods: list[Span] = [
             Strong(name)
             if (start, "") == (since, until)
@@ -149,6 +152,8 @@ def _session_stats(caller: Caller, params: StatsParams) -> SessionStats:
         raise UsageError("A folder chooses among sessions, and one is named.", "Drop the session or the folder.")
     if params.agent:
         raise UsageError("An agent chooses among sessions, and one is named.", "Drop the session or the agent.")
+    if params.branch:
+        raise UsageError("A branch chooses among sessions, and one is named.", "Drop the session or the branch.")
     keys = parse_keys(params.by)
     period = filters.filters_in(caller.store, params).period
     named_period = filters.describe_filters(params._replace(source=""))
@@ -180,13 +185,16 @@ def _store_stats(caller: Caller, params: StatsParams) -> StoreStats:
     store = caller.store
     selection = filters.filters_in(store, params)
     listing = store.listing()
-    period = selection.period
+    period, on_branch = selection.period, selection.on_branch
+    store.project().recognise()  # so that the project has one row
     keys = parse_keys(params.by) or (_DEFAULT_KEYS_FOR_A_PERIOD if period.is_bounded else [])
     selected_paths = {card.path for card in selection.ignoring_period(listing, listing.sessions)}
     with read_index(store.cache_dir) as index:
         # Every file is included, so that what a fork copied from a filtered-out session is not counted as its own.
-        all_spends = spending(store, listing, listing.files, IndexedUsage(index, period))
+        all_spends = spending(store, listing, listing.files, IndexedUsage(index, period, on_branch or ()))
         spends = [spend for spend in all_spends if spend.card.path in selected_paths and period.contains(spend.time)]
+        if on_branch is not None:
+            spends = [spend for spend in spends if any(one.contains(spend.time) for one in on_branch[spend.card.path])]
         caller.unindexed_bytes = index.backlog(listing.files)
     spenders = {spend.card.path for spend in spends}
     idle = [card for card in selection.sessions(listing) if card.path not in spenders]
@@ -196,7 +204,7 @@ def _store_stats(caller: Caller, params: StatsParams) -> StoreStats:
     caller.warnings += listing.warnings()
     costs = StoreCosts(spends, listing.project_of)
     sessions = len(spenders) + len(idle)
-    skipped_note = "" if sessions else listing.skipped_logs_notice()
+    skipped_note = filters.note_on_thin_answer(listing, params, sessions)
     return StoreStats(params, sessions, costs, breakdown, whole_project(store.folders[0]), skipped_note)
 
 

@@ -128,7 +128,7 @@ def _sessions(
 ) -> Iterator[Card]:
     """Yield this project's sessions first. In each group: the `named`, recall's hits, the newest, and marked ones."""
     ranked_paths = dict.fromkeys(card.path for card in named) | _ranked_paths(store, listing, query)
-    for group in _split_by_project(listing, tuple(store.folders)):
+    for group in _split_by_project(listing, tuple(store.folders), listing.catalog.verdict_writes):
         ranked = {path: group[path] for path in ranked_paths if path in group}
         cards = list((ranked | group).values())
         by_id = [card for card in matching.by_id(cards, query) if _is_id_match(card.id.lower(), query)]
@@ -137,13 +137,15 @@ def _sessions(
 
 
 @lru_cache(1)
-def _split_by_project(listing: Listing, folders: tuple[str, ...]) -> tuple[dict[str, Card], dict[str, Card]]:
+def _split_by_project(
+    listing: Listing, folders: tuple[str, ...], _verdict_writes: int
+) -> tuple[dict[str, Card], dict[str, Card]]:
     """Return the sessions inside and outside the project, by path. The cache saves doing so on each keystroke."""
 
     def is_marked(card: Card) -> bool:
         return card.is_subagent or card.is_automated or listing.in_subagent_root(card)  # `Listing.mark` is slower.
 
-    project = Project(folders)
+    project = Project(folders, listing.members_elsewhere)
     in_workspace = tuple(os.path.join(folder, "") for folder in folders)
     inside: dict[str, Card] = {}
     outside: dict[str, Card] = {}

@@ -1,4 +1,4 @@
-"""Lists sessions, or finds them by id, name or words of their prompts."""
+"""Lists sessions, or finds them by id, name, words of their prompts, a branch or a commit."""
 
 import os
 from collections.abc import Iterable
@@ -7,21 +7,36 @@ from typing import Annotated, NamedTuple
 
 from pi_lsp.audience import command_name
 from pi_lsp.base.paths import file_name
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.values import Json, iso_time
 from pi_lsp.document import words
 from pi_lsp.document.agents import AGENT_COLUMN, without_an_empty_agent_column
 from pi_lsp.document.blocks import Block, Document, Link, Mono, Table, line
-from pi_lsp.family.titles import card_title, telling_branch, with_mark
+from pi_lsp.family.titles import USUAL_BRANCHES, card_title, telling_branch, with_mark
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import source_fields
-from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, describe_filters, filters_in
+from pi_lsp.operation.filters import (
+    AgentName,
+    BranchName,
+    Folder,
+    Since,
+    Source,
+    Until,
+    describe_filters,
+    filters_in,
+    note_on_thin_answer,
+)
 from pi_lsp.operation.operation import Operation, Option
+from pi_lsp.operation.typed_filters import split_filters
 from pi_lsp.session import EntryRef
 from pi_lsp.store import Card, Listing, Store, matching
 from pi_lsp.store.cards import SessionOverview
 from pi_lsp.store.references import parse_reference
 
-_QUERY_HELP = "words of a name or of any prompts, in any order, or a part of an id; left out, the most recent"
+_QUERY_HELP = (
+    "words of a name or of any prompts, in any order, a part of an id, a branch or a commit; left out, the newest"
+)
+_MAY_BE_A_GIT_NAME = lazy_regex(r"\w[\w./@+-]{2,}")
 
 
 class FindParams(NamedTuple):
@@ -33,6 +48,7 @@ class FindParams(NamedTuple):
     until: Until = ""
     source: Source = ""
     agent: AgentName = ""
+    branch: BranchName = ""
     limit: Annotated[int, Option("how many sessions", cli="--limit N", tool="limit")] = 20
 
 
@@ -44,6 +60,8 @@ class FoundSession(NamedTuple):
     title: str
     mark: str
     agent_label: str
+    reason: str = ""
+    """This names the branch or the commit that it was found by."""
 
 
 class FindResult(NamedTuple):
@@ -53,6 +71,8 @@ class FindResult(NamedTuple):
     truncated: bool
     remark: str
     listing: Listing
+    skipped_note: str = ""
+    """This says that agents are off, if little was found."""
 
     def document(self) -> Document:
         rows = [
@@ -63,26 +83,44 @@ class FindResult(NamedTuple):
                 Mono(card.cwd, is_a_path=True),
                 with_mark(words.gist(title, 60), mark),
             )
-            for card, _, title, mark, agent_label in self.found
+            for card, _, title, mark, agent_label, _ in self.found
         ]
         table = Table(("last active", AGENT_COLUMN, "session", "folder", "title"), rows)
         blocks: list[Block] = [without_an_empty_agent_column(table)] if rows else []
-        return Document([*blocks, line(self.remark)] if self.remark else blocks)
+        return Document([*blocks, *map(line, filter(None, (self.remark, self.skipped_note)))])
 
     def data(self) -> Json:
-        return {"sessions": [_session_data(self.listing, one) for one in self.found], "truncated": self.truncated}
+        sessions = [_session_data(self.listing, one) for one in self.found]
+        return {"sessions": sessions, "truncated": self.truncated, "note": self.skipped_note or None}
 
 
 def run(caller: Caller, params: FindParams) -> FindResult:
+    typed = split_filters(params.query, caller.store.folders[0])
+    params = params._replace(query=typed.words, **typed.filters)
     listing = caller.store.listing()
-    cards = list(islice(_matching(caller.store, listing, params), params.limit + 1))
-    found = [_found_session(listing, card) for card in cards[: params.limit]]
+    by_git = {one.card: one for one in behind_git_name(caller.store, params)}
+    others = (card for card in _matching(caller.store, listing, params) if card not in by_git)
+    cards = list(islice(chain(by_git, others), params.limit + 1))
+    found = [by_git.get(card) or _found_session(listing, card) for card in cards[: params.limit]]
     caller.warnings += listing.warnings()
     if len(cards) > params.limit:
         remark = f"More sessions match; raise the limit of {params.limit} or narrow the query."
         return FindResult(found, True, remark, listing)
-    remark = "" if found else words.spaced(_no_match_message(listing, params), listing.skipped_logs_notice())
-    return FindResult(found, False, remark, listing)
+    remark = "" if found else _no_match_message(listing, params)
+    return FindResult(found, False, remark, listing, note_on_thin_answer(listing, params, len(found)))
+
+
+def behind_git_name(store: Store, params: FindParams) -> list[FoundSession]:
+    """If the query is a commit's hash or a branch's name, return the sessions that made it or were on it."""
+    name, listing = params.query.strip(), store.listing()
+    if not _MAY_BE_A_GIT_NAME.fullmatch(name) or name in USUAL_BRANCHES or matching.is_an_id(listing, name):
+        return []
+    from pi_lsp.attribution.named_commits import sessions_behind  # other queries need neither git nor the index
+
+    filters = filters_in(store, params)
+    wanted = set(filters.shown(filters.sessions(listing)))
+    found = sessions_behind(store, name).items()
+    return [_found_session(listing, card)._replace(reason=reason) for card, reason in found if card in wanted]
 
 
 def _found_session(listing: Listing, card: Card) -> FoundSession:
@@ -136,13 +174,13 @@ def _no_match_message(listing: Listing, params: FindParams) -> str:
         filter_text = describe_filters(params)
         if params.since or params.until:
             return f"{none} was active {filter_text}. Widen the period, or drop a filter."
-        if params.agent:
+        if params.agent or params.branch:
             advice = f"Drop a filter, or see where {command_name('doctor')} looks for them."
             return f"There is no session {filter_text}. {advice}"
         return f"{none} matches that folder or source. Without the filter, {command_name('find')} shows their folders."
     advice = "Drop the folder or source filter" if params.cwd or params.source else "Try fewer words"
-    if params.agent:
-        advice = "Drop the agent filter"
+    if params.agent or params.branch:
+        advice = f"Drop the {'agent' if params.agent else 'branch'} filter"
     if params.since or params.until:
         advice = "Widen the period"
     return f"{none} matches '{query}'. {advice}, or look in their whole text with {command_name('search')}."

@@ -16,7 +16,7 @@ from pi_lsp.features.find.snippets import marked, source_label
 from pi_lsp.operation import filters
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import hit_fields, source_fields, time_or_null
-from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, Within
+from pi_lsp.operation.filters import AgentName, BranchName, Folder, Since, Source, Until, Within
 from pi_lsp.operation.operation import Operation, Option
 from pi_lsp.operation.typed_filters import split_filters
 from pi_lsp.search.exact import SCOPES
@@ -44,6 +44,7 @@ class RecallParams(NamedTuple):
     until: Until = ""
     source: Source = ""
     agent: AgentName = ""
+    branch: BranchName = ""
     limit: Annotated[int, Option("how many turns", cli="--limit N", tool="limit")] = 10
     is_quick: bool = False
 
@@ -75,6 +76,7 @@ class RecallResult(NamedTuple):
             "truncated": self.answer.truncated,
             "partial": self.partial or None,
             "unindexedBytes": self.answer.backlog,
+            "note": " ".join(self.remarks) or None,
         }
 
     def title(self, hit: RecallHit) -> str:
@@ -98,8 +100,7 @@ class RecallResult(NamedTuple):
 
 def run(caller: Caller, params: RecallParams) -> RecallResult:
     typed = split_filters(params.query, caller.store.folders[0])
-    params = params._replace(query=typed.words, cwd=typed.cwd or params.cwd, agent=typed.agent or params.agent)
-    params = params._replace(since=typed.since or params.since, until=typed.until or params.until)
+    params = params._replace(query=typed.words, **typed.filters)
     if not params.query.strip():
         raise MissingParameterError("query")
     question = parse_question(params.query)
@@ -117,7 +118,7 @@ def run(caller: Caller, params: RecallParams) -> RecallResult:
     caller.warnings += filter(None, (*listing.warnings(), partial))
     if not params.within:
         caller.unindexed_bytes = answer.backlog
-    notes = filters.coverage_notes(listing, params.within, has_hits=bool(answer.hits))
+    notes = filters.coverage_notes(listing, params, params.within, len(answer.hits), is_cut=answer.truncated)
     return RecallResult(answer, listing, _remarks(params, answer, total) + notes, partial)
 
 
@@ -143,7 +144,7 @@ def _partial_note(listing: Listing, answer: RecallAnswer, total: int) -> str:
 
 def _remarks(params: RecallParams, answer: RecallAnswer, total: int) -> list[str]:
     filter_text = filters.describe_filters(params)
-    if not total and (params.cwd or params.source or params.agent):
+    if not total and (params.cwd or params.source or params.agent or params.branch):
         return [f"There is no session {filter_text}. Drop a filter."]
     if not total:
         return [f"No sessions were found. {command_name('doctor')} shows where pi-lsp looks for them."]

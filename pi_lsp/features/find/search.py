@@ -16,7 +16,7 @@ from pi_lsp.features.find.snippets import marked
 from pi_lsp.operation import filters
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import hit_fields, source_fields
-from pi_lsp.operation.filters import AgentName, Folder, Since, Source, Until, Within
+from pi_lsp.operation.filters import AgentName, BranchName, Folder, Since, Source, Until, Within
 from pi_lsp.operation.operation import Operation, Option
 from pi_lsp.search.exact import SCOPES, ExactSearchResult, search
 from pi_lsp.search.needle import Mode, has_regex_syntax, parse_search_box, regex_error
@@ -46,6 +46,7 @@ class SearchParams(NamedTuple):
     until: Until = ""
     source: Source = ""
     agent: AgentName = ""
+    branch: BranchName = ""
     limit: Annotated[int | None, Option(f"how many hits ({DEFAULT_LIMIT})", cli="--limit N", tool="limit")] = None
     seconds: Annotated[float | None, Option("end after this long (a regex: 10)", cli="--timeout SECONDS")] = None
     any_order: bool = False
@@ -105,7 +106,7 @@ def run(caller: Caller, params: SearchParams) -> SearchResult:
     if not params.within:
         caller.unindexed_bytes = found.backlog
     titles = {card: words.gist(card_title(listing, card), 60) for card in {hit.card for hit in found.hits}}
-    notes = filters.coverage_notes(listing, params.within, has_hits=bool(found.hits))
+    notes = filters.coverage_notes(listing, params, params.within, len(found.hits), is_cut=found.truncated)
     return SearchResult(found, titles, listing, _remarks(params, query, found, total - unsearched) + notes, partial)
 
 

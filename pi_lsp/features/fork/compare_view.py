@@ -14,18 +14,11 @@ from pi_lsp.document.entry_text import kind_name, main_text
 from pi_lsp.document.entry_walker import EntryWalker
 from pi_lsp.document.findings import outcome_word, reason_of, status_mark
 from pi_lsp.document.tool_summaries import ToolSummaries, with_short_paths
-from pi_lsp.session import BOOKKEEPING, Call, Entry, Kind, Message, Session, Status
+from pi_lsp.features.fork.sides import Side
+from pi_lsp.session import BOOKKEEPING, Call, Entry, Kind, Message, Status
 from pi_lsp.session.message import ShellRun
 
 _OUTPUT_CHARS = 300
-
-
-class Side(NamedTuple):
-    """A side is one of the two continuations. Its entries start after the last shared entry."""
-
-    title: str
-    session: Session
-    entries: list[Entry]
 
 
 class ComparedStep(NamedTuple):

@@ -26,10 +26,10 @@ from pi_lsp.document.blocks import (
 )
 from pi_lsp.family.titles import session_title
 from pi_lsp.features.fork import points
-from pi_lsp.features.fork.compare import fork_source, last_shared
 from pi_lsp.features.fork.moving import is_elsewhere, move_remark
 from pi_lsp.features.fork.points import ForkPoint
 from pi_lsp.features.fork.resume import pi_command
+from pi_lsp.features.fork.sides import fork_source, last_shared
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.operation import Operation, Option, SessionName
 from pi_lsp.session import CONVERSATION, Entry, Kind, Session

@@ -11,24 +11,44 @@ from pi_lsp.activity.findings.retry_points import find_retries, retry_origin
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document
 from pi_lsp.document.findings import causes_of
+from pi_lsp.errors import UsageError
 from pi_lsp.features.review.facts import ReviewFacts
 from pi_lsp.features.review.page_view import page_blocks
 from pi_lsp.features.review.text_view import ReviewText
 from pi_lsp.features.review.view import review_document
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, problem_list, repair_fields, session_fields
-from pi_lsp.operation.operation import TURNS_HELP, Operation, Option, SessionName
+from pi_lsp.operation.operation import (
+    TURNS_HELP,
+    Operation,
+    OperationResult,
+    Option,
+    OptionalSessionName,
+    require_value,
+)
 from pi_lsp.session import Kind
 from pi_lsp.session.address import chosen_turns
 from pi_lsp.session.fork import repair_offer
 from pi_lsp.session.rejections import find_causes, was_repaired
 
+_COMMITS = Option(
+    "in place of a session, what led to these: main..HEAD, a commit, a merge, a branch, `branch` or `uncommitted`",
+    cli="--commits RANGE",
+    tool="commits",
+    lsp="commits",
+)
+
 
 class ReviewParams(NamedTuple):
     """The parameters of `review`. `with_buttons` offers retries as buttons instead of commands to type."""
 
-    session: SessionName
+    session: OptionalSessionName = ""
     turns: Annotated[str, Option(TURNS_HELP, cli="[TURNS]", tool="turns turn", lsp="turns")] = ""
+    commits: Annotated[str, _COMMITS] = ""
+    repo: Annotated[
+        str, Option("the clone that has the commits; default: the one that you are in", "--repo DIR", lsp="repo")
+    ] = ""
+    redact: Annotated[bool, Option("mask credentials in a review of commits (the default)", "--redact")] = True
     with_buttons: bool = False
 
 
@@ -86,8 +106,18 @@ class Review(NamedTuple):
         }
 
 
-def run(caller: Caller, params: ReviewParams) -> Review:
-    session, part = caller.open(params.session)
+def run(caller: Caller, params: ReviewParams) -> OperationResult:
+    if not params.commits:
+        return _review_session(caller, params)
+    if params.session or params.turns:
+        raise UsageError("Review takes a session or commits, not both.", "Leave one of them out.")
+    from pi_lsp.features.review.commits.result import review_commits  # a session's review needs no git
+
+    return review_commits(caller, params.commits, params.repo, redact=params.redact, for_page=params.with_buttons)
+
+
+def _review_session(caller: Caller, params: ReviewParams) -> Review:
+    session, part = caller.open(require_value(params.session, "session"))
     part = params.turns or part
     turns = chosen_turns(session, part)
     findings = Findings(session, caller.checkers())

@@ -25,7 +25,7 @@ from pi_lsp.document.blocks import (
     item,
     line,
 )
-from pi_lsp.document.findings import STATE_NAMES, subject_of
+from pi_lsp.document.findings import RESULT_BADGES, STATE_NAMES, subject_of
 from pi_lsp.document.tool_summaries import shorten_paths
 from pi_lsp.features.review.facts import ReviewFacts
 from pi_lsp.session import Entry, Session
@@ -42,7 +42,6 @@ _NOTHING = (
     "Nothing went wrong, as far as the record shows, and no check ran. A failure is seen in a call's status, or in the"
     " verdict of a test runner, compiler or linter; `checks` in the settings adds others."
 )
-_RESULTS = {True: Badge("✓ passed", Tone.GOOD), False: Badge("✗ failed", Tone.BAD), None: Badge("? no result shown")}
 
 
 def review_document(facts: ReviewFacts, blocks: Iterator[Block]) -> Document:
@@ -132,5 +131,5 @@ def last_run_rows(facts: ReviewFacts, runs: Sequence[LastRun]) -> Iterator[Block
             edits and f"{words.count(edits, 'edit')} since",
         )
         command = Mono(words.gist(shorten_paths(check.command, session.head.cwd), _COMMAND_CHARS))
-        spans: list[Span] = [_RESULTS[check.passed], " ", link_to(session, entry), " ", command]
+        spans: list[Span] = [RESULT_BADGES[check.passed], " ", link_to(session, entry), " ", command]
         yield item(*spans, Faint(f" · {notes}" if notes else ""), target=session.ref(entry))

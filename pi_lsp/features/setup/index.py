@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import chdir, suppress
 from functools import partial
+from math import inf
 from typing import Annotated, NamedTuple
 
 from pi_lsp.base.spawning import lower_priority, start_detached
@@ -12,7 +13,7 @@ from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Document, line
 from pi_lsp.errors import PiLspError
-from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.caller import Caller, open_store
 from pi_lsp.operation.operation import Operation, Option
 from pi_lsp.search import index_db
 from pi_lsp.search.child import python_command, run_in_child
@@ -54,6 +55,7 @@ def run(caller: Caller, params: IndexParams) -> IndexResult:
     for progress in update_index(store.cache_dir, _refresh_catalog(store), store.config.checks, rebuild=rebuild):
         caller.progress(f"Indexing: {describe_progress(progress)}")
     listing = store.listing()
+    store.project(seconds=inf).recognise()
     remove_stale_views(store.cache_dir)
     for folder in {os.path.dirname(card.path) for card in listing.files}:
         remove_stale_temp_files(folder)
@@ -98,16 +100,18 @@ def index_detached(store: Store) -> None:
 
 
 def _run_detached() -> None:
-    project, session_dir = sys.argv[1:]
-    store = Store(session_dir or None)
+    working_folder, session_dir = sys.argv[1:]
+    store = open_store(session_dir or None)
     with suppress(PiLspError):
-        with chdir(project):  # This is kept short, since Windows cannot rename or delete a process's current folder.
+        with chdir(working_folder):  # This is kept short, since Windows cannot rename or delete a current folder.
             folder = store.cache_dir
             paths = _refresh_catalog(store)
             rebuild = has_stale_text(store)
             checks = store.config.checks
+            project = store.project(seconds=inf)
         for _ in _update_at_low_priority(folder, paths, checks, rebuild=rebuild):
             pass
+        project.recognise()
 
 
 def _update_at_low_priority(

@@ -43,7 +43,7 @@ def message_from(records: list[Json], assembly: Assembly) -> Message:
 def _message(records: list[Json], assembly: Assembly) -> Message:
     kind, status, _, facts = assembly
     if kind is Kind.ASSISTANT:
-        return _reply(records, status, facts)
+        return _reply(records, status, facts)._replace(branch=as_text(records[0].get("gitBranch")))
     if kind is Kind.USAGE:
         return _side_request(records[0], facts["number"])
     first, name = records[0], facts.get("name", "")

@@ -72,6 +72,7 @@ class CodexFormat(AssembledFormat):
             opening=turn_id if UUID.fullmatch(turn_id) else "",
             is_inherited=bool(meta.get("history_base")),
             branch=as_text(as_object(meta.get("git")).get("branch")),
+            remote=as_text(as_object(meta.get("git")).get("repository_url")),
         )
 
     def assembler(self, source: Source, head: SessionHead) -> "Assembler":

@@ -5,6 +5,7 @@ import time
 from collections import deque
 from contextlib import suppress
 from functools import partial
+from math import inf
 
 from lsprotocol import types
 
@@ -53,6 +54,7 @@ def register(server: Server) -> None:
                 rebuild = is_on and started >= next_rebuild and await in_thread(has_stale_text, store)
                 if (backlog or rebuild) and not await _index(server, backlog, rebuild=rebuild):
                     return  # the user cancelled; searches scan until the next start
+                await in_thread(store.project(seconds=inf).recognise)  # for `#`, which never waits for it
                 if rebuild:
                     next_rebuild = started + (time.monotonic() - started) / _SHARE_OF_TIME_FOR_REBUILDS
             except Exception as error:

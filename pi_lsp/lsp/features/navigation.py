@@ -17,6 +17,7 @@ from pi_lsp.lsp.open_views import OpenView
 from pi_lsp.lsp.state import Server
 from pi_lsp.session import EntryRef, Session
 
+_WORD = re.compile(r"[\w#-]+")
 _WORD_END = re.compile(r'[^"]{0,200}')
 
 
@@ -27,7 +28,7 @@ def register(server: Server) -> None:
         if found := places.reference_at(server, uri, position):
             return [to_proto.reader_location(server, found.referent.ref)]
         if view := server.views.get(uri):
-            return _definition_in_view(server, view, position.line)
+            return _definition_in_view(server, view, position)
         document = server.documents.get(uri)
         place = places.place_at(server, uri, position)
         if document is None or place is None:
@@ -74,7 +75,14 @@ def _word_at(text: DocumentText, position: types.Position) -> str:
     return before[-200:].rpartition('"')[2] + (rest[0] if rest else "")
 
 
-def _definition_in_view(server: Server, view: OpenView, line: int) -> list[types.Location] | None:
+def _definition_in_view(server: Server, view: OpenView, position: types.Position) -> list[types.Location] | None:
+    line = position.line
+    text = view.markdown.lines[line] if line < len(view.markdown.lines) else ""
+    spans = ((word[0], to_proto.span(server, line, text, *word.span())) for word in _WORD.finditer(text))
+    at_cursor = next((word for word, span in spans if span.start <= position <= span.end), "")
+    request = navigate.review_of_commit(server.store, at_cursor)
+    if request and (review := server.views.open(request)).uri != view.uri:
+        return [types.Location(review.uri, to_proto.line_start(0))]
     spot = places.hotspot_at(view, line)
     target = spot.target if spot else places.target_at(view, line)
     if isinstance(target, TranscriptPageLink):

@@ -57,6 +57,14 @@ def register(server: Server) -> None:
         entry = from_proto.optional(params, "entry", str) or ""
         return _choice_items(pickers.comparisons(server.store, session_in(params), entry))
 
+    @server.threaded_handler("pi-lsp/commits")
+    def commits(params: Json) -> Json:
+        from pi_lsp.editor.commit_choices import branch_choices, commit_choices
+
+        offer = branch_choices if from_proto.optional(params, "branches", bool) else commit_choices
+        this_branch, others = offer(server.store, from_proto.optional(params, "repo", str) or "")
+        return _choice_items(others) | {"thisBranch": this_branch and this_branch.arguments}
+
     @server.threaded_handler("pi-lsp/exports")
     def exports(params: Json) -> Json:
         name = pickers.export_name(server.store, session_in(params))

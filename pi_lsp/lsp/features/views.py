@@ -9,7 +9,7 @@ from pygls.exceptions import JsonRpcException
 
 from pi_lsp.base.cancellation import in_thread
 from pi_lsp.base.values import Json
-from pi_lsp.editor.view_requests import TRANSCRIPTS, view_request
+from pi_lsp.editor.view_requests import TRANSCRIPTS, parameter_values, view_request
 from pi_lsp.features.fork import compare
 from pi_lsp.lsp import from_proto, places, to_proto
 from pi_lsp.lsp.addresses import SCHEME, request_in
@@ -73,8 +73,8 @@ def register(server: Server) -> None:
         def open_both_sides() -> tuple[OpenView, OpenView, str]:
             left, right = (open_view(arguments | {"view": "compare", "side": side}) for side in ("left", "right"))
             path = left.request.path
-            entry = left.request.fields.get("entry", "")
-            sides = compare.run(server.caller(server.session_at(path)), compare.CompareParams(path, entry))
+            values = parameter_values(compare.OPERATION, path, dict(left.request.arguments))
+            sides = compare.run(server.caller(server.session_at(path)), compare.CompareParams(**values))
             return left, right, f"{sides.left.title} ↔ {sides.right.title}"
 
         left, right, title = await in_thread(open_both_sides)

@@ -175,18 +175,72 @@ local function secrets()
   actions.view({ view = "check", secrets = true })
 end
 
+---@param title string
+---@param params { branches: boolean }
+local function pick_commits(title, params)
+  server.request("pi-lsp/commits", params, function(offered)
+    if offered.thisBranch then
+      actions.view(offered.thisBranch)
+      return
+    end
+    ui.pick(title, vim.list_slice(offered.items, 1, ui.room_for_rows()), function(chosen)
+      actions.view(chosen.given)
+    end)
+  end)
+end
+
+---@type pi_lsp.Subcommand
+local function branch(words)
+  if words == "" then
+    pick_commits("Review which branch?", { branches = true })
+  else
+    actions.view({ view = "review", commits = words })
+  end
+end
+
+---Without words, it takes the hash at the cursor, as in a log or a blame.
+---@type pi_lsp.Subcommand
+local function commit(words)
+  local has_word, word = pcall(vim.fn.expand, "<cword>")
+  local at_cursor = has_word and word:match("^%x%x%x%x%x%x%x+$") or ""
+  if words == "" and at_cursor == "" then
+    pick_commits("Which commit?", { branches = false })
+  else
+    actions.view({ view = "review", commits = words ~= "" and words or at_cursor })
+  end
+end
+
+---@type pi_lsp.OnPlace
+local function compare(place)
+  server.request("pi-lsp/comparisons", place, function(offered)
+    local another = { label = "Another session…" }
+    ui.pick("Compare with what?", vim.list_extend(offered.items, { another }), function(chosen)
+      if chosen.given then
+        actions.compare(vim.tbl_extend("error", { uri = place.uri }, chosen.given))
+        return
+      end
+      pickers.session("", function(other)
+        actions.compare({ uri = place.uri, other = vim.uri_to_fname(other.uri) })
+      end)
+    end)
+  end)
+end
+
 ---The subcommands are offered in this order, with the common ones first.
 ---@type { name: string, run: pi_lsp.Subcommand }[]
 local SUBCOMMANDS = {
   { name = "sessions", run = sessions },
   { name = "recall", run = recall },
   { name = "blame", run = blame },
+  { name = "branch", run = branch },
+  { name = "commit", run = commit },
   { name = "reader", run = in_session(reader) },
   { name = "dialogue", run = in_session(dialogue) },
   { name = "trace", run = in_session(trace) },
   { name = "review", run = session_view("review") },
   { name = "reference", run = in_session(reference) },
   { name = "fork", run = in_session(fork) },
+  { name = "compare", run = in_session(compare) },
   { name = "resume", run = in_session(resume) },
   { name = "raw", run = in_session(actions.open) },
   { name = "changes", run = session_view("changes") },

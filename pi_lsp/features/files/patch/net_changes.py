@@ -97,8 +97,7 @@ def refine(
             timeline = replay.timeline
             last = end_of_turn(session.turn_of(entries[-1]))
             on_branch = set(entries)
-            edits = (key for position, key in timeline.edits if timeline.entry_at(position) in on_branch)
-            edited = [timeline.files[key] for key in dict.fromkeys(edits)]
+            edited = edited_files(replay, on_branch)
             if file:
                 key = timeline.key(resolve_file_name(replay, file, timeline.end_of(last)))
                 if key not in map(timeline.key, edited):
@@ -106,7 +105,7 @@ def refine(
                 edited = [timeline.files[key]]
                 changes = _only_file(changes, key, timeline)
             else:
-                edited = _with_other_names(replay, edited, on_branch)
+                edited = with_other_names(replay, edited, on_branch)
             if patch or stat:
                 files = [net_change(replay, path, entries[0], last) for path in edited]
     if advice and any(change.remark for change in files):
@@ -116,7 +115,13 @@ def refine(
     return NetStat(changes, files) if stat else changes
 
 
-def _with_other_names(replay: Replay, edited: list[str], entries: set[Entry]) -> list[str]:
+def edited_files(replay: Replay, entries: set[Entry]) -> list[str]:
+    timeline = replay.timeline
+    edits = (key for position, key in timeline.edits if timeline.entry_at(position) in entries)
+    return [timeline.files[key] for key in dict.fromkeys(edits)]
+
+
+def with_other_names(replay: Replay, edited: list[str], entries: set[Entry]) -> list[str]:
     """Add the names that the edited files had before a command moved them, or got by that."""
     timeline = replay.timeline
     files = {timeline.key(file): file for file in edited}

@@ -1,0 +1,48 @@
+"""Finds the git branches that a session was on."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pi_lsp.activity.shell.commands import Command
+from pi_lsp.activity.shell.git_actions import git_actions_of
+from pi_lsp.base.patterns import lazy_regex
+
+DETACHED = "HEAD"
+
+_NAME = r"[^\s'\]~^:?*]++"
+_PRINTED_BY_VERB = {
+    "commit": rf"\[({_NAME})(?: \([^)\n]+\))? [0-9a-f]{{7,40}}\] ",
+    "checkout": rf"(?:Switched to (?:a new |and reset )?branch|Already on) '({_NAME})'",
+    "status": rf"On branch ({_NAME})$|## (?:No commits yet on )?([^\s.]++(?:\.[^\s.]++)*+)(?:\.\.\.\S.*)?$",
+    "branch": rf"\* ([\w]{_NAME})(?:$| +[0-9a-f]{{7,40}} )",
+    "worktree": rf"Preparing worktree \((?:new branch|checking out) '({_NAME})'\)",
+}
+_PRINTED = lazy_regex("(?m)^(?:" + "|".join(f"(?P<{verb}>{text})" for verb, text in _PRINTED_BY_VERB.items()) + ")")
+_PRINTS_LIKE = {"switch": "checkout", "cherry-pick": "commit", "revert": "commit"}
+_ASKS_FOR_THE_NAME = (("git", "branch", "--show-current"), ("git", "rev-parse", "--abbrev-ref", "HEAD"))
+_ONLY_A_NAME = lazy_regex(_NAME)
+
+
+class Branch(NamedTuple):
+    """A branch that was checked out. `is_new` means that the step created it."""
+
+    name: str
+    is_new: bool = False
+
+
+def branches_in(commands: Sequence[Command], output: str, *, exit_ok: bool) -> list[Branch]:
+    """Return the branches that git created or named, in order."""
+    verbs = {_PRINTS_LIKE.get(command.git_verb, command.git_verb) for command in commands}
+    actions = (action for command in commands if not command.may_not_run for action in git_actions_of(command, "/"))
+    created = [action.new_branch for action in actions if action.new_branch and "$" not in action.new_branch]
+    names = [_name_in(match.groups()) for match in _PRINTED.finditer(output) if match.lastgroup in verbs]
+    if exit_ok and commands[0].words in _ASKS_FOR_THE_NAME and not (commands[0].is_captured or commands[0].output_file):
+        names[:0] = filter(_ONLY_A_NAME.fullmatch, output.split("\n")[:1])
+    if exit_ok and "fatal:" not in output:
+        names[:0] = (name for name in created if name not in names)  # git was quiet
+    return [Branch(name, is_new=name in created) for name in names if name != DETACHED]
+
+
+def _name_in(groups: Sequence[str | None]) -> str:
+    """The first group that matched is the whole line, and the second is the name."""
+    return list(filter(None, groups))[1]

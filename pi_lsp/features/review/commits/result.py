@@ -1,0 +1,129 @@
+"""Runs `review --commits`, and gives its result as a page, as Markdown for a pull request, or as JSON."""
+
+from typing import NamedTuple
+
+from pi_lsp.activity.findings.ledger import ResolutionState
+from pi_lsp.activity.findings.outcomes import FindingKind, command_at
+from pi_lsp.attribution.named_commits import look_up
+from pi_lsp.base.values import Json
+from pi_lsp.document.blocks import Choice, Document, buttons
+from pi_lsp.document.entry_text import words_of_user
+from pi_lsp.document.findings import describe_finding
+from pi_lsp.features.review.commits.conversations import Conversation
+from pi_lsp.features.review.commits.facts import CommitsFacts, CommitTurn, ReviewedCommit, commits_facts
+from pi_lsp.features.review.commits.requests import said_in
+from pi_lsp.features.review.commits.verification import CheckRun, OpenProblem
+from pi_lsp.features.review.commits.view import CommitsView
+from pi_lsp.git.ranges import commit_range
+from pi_lsp.masking.answers import Origins, masked_data, masked_document
+from pi_lsp.operation.caller import Caller
+from pi_lsp.operation.fields import entry_fields, session_fields, usage_data
+from pi_lsp.render.markdown import Markdown
+from pi_lsp.session import Entry
+from pi_lsp.session.usage import total
+
+_COPY_HINT = "Copy this review for a pull request, with credentials masked"
+
+
+class CommitsReview(NamedTuple):
+    """The result of `review --commits`. `origins` is None if nothing is to be masked."""
+
+    facts: CommitsFacts
+    origins: Origins | None
+    for_page: bool
+
+    @property
+    def caption(self) -> str:
+        return ""
+
+    def document(self) -> Document:
+        if not self.for_page:
+            return self._for_others()
+        page = CommitsView(self.facts, for_page=True).document()
+        copy = Choice("Copy as Markdown", "copyText", {"text": self._markdown()}, _COPY_HINT)
+        return page._replace(blocks=[buttons(copy), *page.blocks])
+
+    def verbatim(self) -> bytes:
+        return self._markdown().encode()
+
+    def data(self) -> Json:
+        facts = self.facts
+        unchecked = (commit for commit in facts.commits if commit.is_unchecked)
+        data = {
+            "range": facts.range.title,
+            "asked": [_place(one.conversation, one.entry) | {"text": one.text} for one in said_in(facts.conversations)],
+            "commits": list(map(_commit_data, facts.commits)),
+            "checks": list(map(_check_data, facts.last_runs)),
+            "findings": [*map(self._problem_data, facts.problems), *map(_unchecked_data, unchecked)],
+            "note": " ".join(facts.gaps) or None,
+            **usage_data(total(spend.usage for spend in facts.spends)),
+        }
+        return masked_data(data, self.origins) if self.origins else data
+
+    def _for_others(self) -> Document:
+        document = CommitsView(self.facts, for_page=False).document()
+        return masked_document(document, self.origins) if self.origins else document
+
+    def _markdown(self) -> str:
+        return Markdown(self._for_others(), for_a_pull_request=True).text
+
+    def _problem_data(self, problem: OpenProblem) -> Json:
+        finding = problem.resolution.finding
+        return _place(problem.conversation, finding.entry) | {
+            "kind": finding.kind.value,
+            "state": problem.resolution.state.value,
+            "summary": describe_finding(problem.findings, finding, self.facts.summaries).text,
+            "command": command_at(problem.conversation.session, finding.entries[0]) or None,
+        }
+
+
+def review_commits(caller: Caller, name: str, repo: str, *, redact: bool, for_page: bool) -> CommitsReview:
+    facts = commits_facts(caller, *look_up(caller.store, name, commit_range, repo))
+    sessions = [conversation.session for conversation in facts.conversations]
+    caller.opened += sessions
+    return CommitsReview(facts, Origins(caller.store, sessions) if redact else None, for_page)
+
+
+def _commit_data(commit: ReviewedCommit) -> Json:
+    revision = commit.blame.revision
+    return {
+        "commit": revision and revision.hash,
+        "subject": revision and revision.subject,
+        "turns": list(map(_turn_data, commit.turns)),
+        "checks": list(map(_check_data, commit.checks.before)),
+        "unaccounted": [one._asdict() for one in commit.unaccounted],
+    }
+
+
+def _turn_data(turn: CommitTurn) -> Json:
+    conversation, contribution = turn.conversation, turn.contribution
+    prompt, continues = (
+        entry and words_of_user(conversation.session.message(entry))
+        for entry in conversation.request_behind(turn.entry)
+    )
+    return _place(conversation, turn.entry) | {
+        "prompt": prompt or "",
+        "continues": continues,
+        "rule": contribution.rule.value,
+        "files": contribution.files,
+        "lineCount": contribution.lines,
+        "committed": turn.has_committed,
+    }
+
+
+def _check_data(run: CheckRun) -> Json:
+    result = {"command": run.check.command, "passed": run.check.passed, "isTest": run.check.is_a_test}
+    return result | _place(run.conversation, run.entry)
+
+
+def _unchecked_data(commit: ReviewedCommit) -> Json:
+    return {
+        "kind": FindingKind.UNCHECKED.value,
+        "state": ResolutionState.UNKNOWN.value,
+        "summary": f"No check shows a result after the last edit of {commit.name}.",
+        "commit": commit.blame.revision and commit.blame.revision.hash,
+    }
+
+
+def _place(conversation: Conversation, entry: Entry) -> Json:
+    return session_fields(conversation.session) | entry_fields(conversation.session, entry)

@@ -1,0 +1,266 @@
+"""Lays out a review of commits. It only quotes the logs, and links each quote to its place."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from pi_lsp.activity.findings.ledger import ResolutionState
+from pi_lsp.attribution.authorship import AttributionRule
+from pi_lsp.base.paths import relative_path
+from pi_lsp.document import blocks as doc
+from pi_lsp.document import words
+from pi_lsp.document.blocks import Badge, Block, Faint, Link, Mono, Section, Tone, item, line
+from pi_lsp.document.entry_text import words_of_user
+from pi_lsp.document.findings import RESULT_BADGES, describe_finding
+from pi_lsp.document.gaps import line_numbers
+from pi_lsp.document.tool_summaries import shorten_paths
+from pi_lsp.family.names import shortest_name
+from pi_lsp.family.titles import card_title
+from pi_lsp.features.review.commits.conversations import Conversation
+from pi_lsp.features.review.commits.facts import CommitsFacts, CommitTurn, ReviewedCommit
+from pi_lsp.features.review.commits.requests import Said, last_words, said_in
+from pi_lsp.features.review.commits.verification import CheckRun, OpenProblem
+from pi_lsp.session import Entry, Kind
+from pi_lsp.session.usage import total
+from pi_lsp.store.references import Reference
+
+_FIRST_PROMPT_CHARS = 1200
+_PROMPT_CHARS = 500
+_LAST_WORDS_CHARS = 900
+_CHARS_ON_A_PAGE = 6000
+_LINES_ON_A_PAGE = 8
+_GIST_CHARS = 100
+_QUESTION_CHARS = 240
+_MOST_PROMPTS = 30
+_MOST_ROWS = 12
+_NO_LOG = "The logs show no conversation behind these changes."
+
+
+class CommitsView:
+    """The review as text, or as a page, where a prompt keeps its lines and a link shows only its turn."""
+
+    def __init__(self, facts: CommitsFacts, *, for_page: bool) -> None:
+        self._facts = facts
+        self._for_page = for_page
+        self._said = said_in(facts.conversations)
+        self._last_asked = ""
+        self._is_one_session = sum(bool(one.marks) for one in facts.conversations) == 1
+
+    def document(self) -> doc.Document:
+        sections = {
+            "What was asked": self._asked(),
+            "What is left": self._left(),
+            "What was tested": self._tested(),
+            "Commits": self._commits(),
+            "Changes that no session accounts for": self._unaccounted(),
+            "Cost": self._cost(),
+        }
+        shown = (Section(title, blocks) for title, made in sections.items() if (blocks := list(made)))
+        return doc.Document([self._overview(), *shown], f"Review of {self._facts.range.title}")
+
+    def _overview(self) -> doc.Headlines:
+        facts = self._facts
+        failing = sum(problem.resolution.state is ResolutionState.STILL_FAILING for problem in facts.problems)
+        added = sum(commit.blame.added for commit in facts.commits)
+        unaccounted = sum(len(one.lines) for commit in facts.commits for one in commit.unaccounted)
+        counts = [
+            words.count(len(facts.range.revisions), "commit") if facts.range.revisions else "",
+            words.count(sum(bool(one.marks) for one in facts.conversations), "session"),
+            words.count(added, "new line"),
+            f"{unaccounted:,} unaccounted for" if unaccounted else "",
+            f"{failing:,} still failing" if facts.conversations else "",
+        ]
+        return doc.Headlines([doc.Headline(*count.split(" ", 1)) for count in counts if count])
+
+    def _asked(self) -> Iterator[Block]:
+        if not self._facts.conversations:
+            yield line(_NO_LOG)
+        for conversation, group in groupby(self._said, key=lambda said: said.conversation):
+            said = list(group)
+            yield self._heading(conversation)
+            shown = _most_telling(said, self._openers_with_work())
+            for one in shown:
+                yield from self._quote(one, _FIRST_PROMPT_CHARS if one is said[0] else _PROMPT_CHARS)
+            if left_out := len(said) - len(shown):
+                yield line(Faint(f"{words.count(left_out, 'more prompt')} not shown."))
+
+    def _heading(self, conversation: Conversation) -> Block:
+        card, listing = conversation.card, self._facts.listing
+        periods = list(conversation.periods())
+        when = periods and words.dates(periods[0].start, periods[-1].end)
+        title = words.gist(card_title(listing, card), _GIST_CHARS)
+        link = Link(Reference(shortest_name(listing, card)).as_typed, conversation.session.ref(), title)
+        about = words.joined(listing.agent_label(card), listing.mark(card), when)
+        return line(doc.TextOnly(f"{title} · "), link, Faint(f" · {about}"), target=conversation.session.ref())
+
+    def _quote(self, said: Said, limit: int) -> Iterator[Block]:
+        link = self._link(said.conversation, said.entry)
+        when = "" if said.entry.kind is Kind.USER else "during the turn"
+        question = said.answers and f"in answer to: “{_ending_of(said.answers)}”"
+        ref = said.conversation.session.ref(said.entry)
+        if self._for_page:
+            prompt = doc.Prose(said.text, _CHARS_ON_A_PAGE, as_typed=True)
+            is_long = len(said.text) > limit or words.line_count(said.text) > _LINES_ON_A_PAGE
+            heading = line(link, Faint(words.joined(when, question)), target=ref)
+            yield doc.Box(doc.Role.PROMPT, [heading, doc.Box(doc.Role.LONG, [prompt]) if is_long else prompt])
+            return
+        yield item(
+            link, f" {when}: " if when else " ", f"“{words.cut_middle(words.one_line(said.text), limit)}”", target=ref
+        )
+        if question:
+            yield item(Faint(question), target=ref, depth=1)
+
+    def _openers_with_work(self) -> set[Entry]:
+        return {turn.conversation.session.opener(turn.entry) for one in self._facts.commits for turn in one.turns}
+
+    def _left(self) -> Iterator[Block]:
+        facts = self._facts
+        rows = [row for problem in facts.problems[-_MOST_ROWS:] for row in self._problem(problem)]
+        rows += _more(len(facts.problems))
+        if unchecked := [commit.name for commit in facts.commits if commit.is_unchecked]:
+            sentence = f" No check shows a result after the last edit of {', '.join(unchecked)}."
+            rows.append(item(Badge("? never checked", Tone.WAITING), sentence))
+        if untested := [commit.name for commit in facts.commits if commit.is_untested]:
+            sentence = f" Only builds or linters show a result after the last edit of {', '.join(untested)}."
+            rows.append(item(Badge("? not tested", Tone.WAITING), sentence))
+        if unknown := [
+            commit.name for commit in facts.commits if commit.checks.last_edit is None and commit.unaccounted
+        ]:
+            rows.append(item(Badge("? not known"), f" The logs do not show who wrote or checked {', '.join(unknown)}."))
+        if facts.conversations:
+            tested = any(commit.needs_checks for commit in facts.commits) and "Tests ran after the last edit."
+            yield from rows or [line(words.spaced("Nothing is known to be failing.", tested or ""))]
+        for conversation, entry in facts.unfinished:
+            link = self._link(conversation, entry)
+            yield line("The log stops in the middle of work, in ", link, ", or is still being written.")
+        main = [one for one in facts.conversations if not one.delegated_by]
+        if main and (spoken := last_words(latest := max(main, key=_last_time))):
+            entry, text = spoken
+            ref = latest.session.ref(entry)
+            lead = line("The agent's last words, in ", self._link(latest, entry), ":", target=ref)
+            if self._for_page:
+                yield from (lead, doc.Box(doc.Role.QUOTE, [doc.Prose(text, _CHARS_ON_A_PAGE)]))
+            else:
+                yield line(*lead.spans, " ", doc.InlineProse(text, _LAST_WORDS_CHARS), target=ref)
+
+    def _problem(self, problem: OpenProblem) -> Iterator[Block]:
+        finding = problem.resolution.finding
+        _, subject, reason = describe_finding(problem.findings, finding, self._facts.summaries)
+        is_certain = problem.resolution.state is ResolutionState.STILL_FAILING
+        badge = Badge("✗ still failing", Tone.BAD) if is_certain else Badge("? failed, perhaps fixed since")
+        ref = problem.conversation.session.ref(finding.entry)
+        yield item(badge, " ", Mono(subject), " ", self._link(problem.conversation, finding.entry), target=ref)
+        yield item(reason, target=ref, depth=1)
+
+    def _tested(self) -> Iterator[Block]:
+        runs = self._facts.last_runs
+        if not runs:
+            yield from [line("No test, build or linter ran in these conversations.")] * bool(self._facts.conversations)
+            return
+        yield line("The last result of each check. The logs do not show what CI ran, or what anyone ran elsewhere.")
+        for run in runs[-_MOST_ROWS:]:
+            later = [commit.name for commit in self._facts.commits if commit.needs_checks and commit.is_newer_than(run)]
+            edited = later[0] if len(later) == 1 else words.count(len(later), "commit")
+            yield self._run(run, f"edited since, in {edited}" if later else "")
+        yield from _more(len(runs))
+
+    def _run(self, run: CheckRun, note: str = "") -> Block:
+        session = run.conversation.session
+        command = Mono(words.gist(shorten_paths(run.check.command, session.head.cwd), _GIST_CHARS))
+        folder = relative_path(run.check.scope.folder, run.top)
+        notes = words.joined(folder != run.top and f"in {words.gist(folder, _GIST_CHARS)}", note)
+        spans: list[doc.Span] = [
+            RESULT_BADGES[run.check.passed],
+            " ",
+            command,
+            " ",
+            self._link(run.conversation, run.entry),
+        ]
+        return item(*spans, Faint(notes and f" · {notes}"), target=session.ref(run.entry))
+
+    def _commits(self) -> Iterator[Block]:
+        for commit in self._facts.commits:
+            revision = commit.blame.revision
+            title = f"{revision.short} {revision.subject}" if revision else "Not committed"
+            rows = [*map(self._turn, commit.turns[:_MOST_ROWS]), *_more(len(commit.turns)), *self._checks(commit)]
+            yield Section(title, rows or [line("The logs do not show who made it.")])
+        if merges := self._facts.range.merges:
+            yield line(
+                Faint(f"Not reviewed: {words.count(merges, 'merge')}, and any conflicts that were resolved there.")
+            )
+
+    def _turn(self, turn: CommitTurn) -> Block:
+        conversation, (_, rule, files, lines, further_lines) = turn.conversation, turn.contribution
+        extent = words.count(len(files), "file") if len(files) > 1 else "".join(files)
+        did = f"wrote {words.count(lines + further_lines, 'line')} in {extent}" if lines else f"changed {extent}"
+        did = {AttributionRule.EDIT: did, AttributionRule.COMMIT: ""}.get(rule, f"likely {did}")
+        notes = words.joined(did, turn.has_committed and "committed", conversation.delegated_by and "a subagent")
+        prompt, continues = (_gist_of(conversation, one) for one in conversation.request_behind(turn.entry))
+        asked = words.spaced(prompt, continues and f"after {continues}")
+        is_repeated = asked == self._last_asked
+        self._last_asked = asked
+        link = self._link(conversation, turn.entry)
+        return item(
+            link,
+            " (the same prompt)" if is_repeated else f" {asked}",
+            Faint(f" · {notes}"),
+            target=conversation.session.ref(turn.entry),
+        )
+
+    def _checks(self, commit: ReviewedCommit) -> Iterator[Block]:
+        before, after, last_edit = commit.checks
+        yield from map(self._run, before[-_MOST_ROWS:])
+        yield from _more(len(before))
+        if last_edit and not before:
+            when = "between its last edit and the commit" if commit.blame.revision else "after the last edit"
+            later = " Checks ran later, as listed above." if after else ""
+            yield item(Faint(f"No check ran {when}.{later}" if commit.needs_checks else "It changes only prose."))
+
+    def _unaccounted(self) -> Iterator[Block]:
+        for commit in self._facts.commits:
+            rows = [
+                item(f"{commit.name} ", Mono(file), f" · {line_numbers(lines)}" if lines else "")
+                for file, lines in commit.unaccounted[:_MOST_ROWS]
+            ]
+            yield from (*rows, *_more(len(commit.unaccounted)))
+        if any(commit.unaccounted for commit in self._facts.commits):
+            cause = "A person, a generator or a session whose log is not here may have made them."
+            yield from (line(Faint(note)) for note in (cause, *self._facts.gaps))
+
+    def _cost(self) -> Iterator[Block]:
+        if spends := self._facts.spends:
+            usage = total(spend.usage for spend in spends)
+            models = sorted({spend.model for spend in spends if spend.model and spend.usage.tokens})
+            price = words.cost(usage) if usage.cost else "no price recorded"
+            tokens = f"{usage.tokens:,} tokens, of which {usage.cache_read:,} were read from the cache"
+            yield line(words.joined(price, tokens, ", ".join(models)))
+            yield line(Faint("This counts only the turns that led to these changes, and their subagents."))
+
+    def _link(self, conversation: Conversation, entry: Entry) -> Link:
+        session = conversation.session
+        whole = session.turn_of(entry)
+        turn = whole.stretch_with(entry).name if whole.has_stretches and entry is not whole.first else whole.name
+        name = shortest_name(self._facts.listing, conversation.card)
+        reference = Reference(name, turn if session.is_active(entry) else session.ref(entry).address).as_typed
+        return Link(reference, session.ref(entry), turn if self._is_one_session else reference)
+
+
+def _most_telling(said: Sequence[Said], with_work: set[Entry]) -> list[Said]:
+    """Keep the first prompt, then those whose turns made changes, and then the latest."""
+    ranked = sorted(said, key=lambda one: (one is said[0], one.entry in with_work, one.entry.index), reverse=True)
+    return sorted(ranked[:_MOST_PROMPTS], key=lambda one: one.entry.index)
+
+
+def _gist_of(conversation: Conversation, prompt: Entry | None) -> str:
+    return f"“{words.gist(words_of_user(conversation.session.message(prompt)), _GIST_CHARS)}”" if prompt else ""
+
+
+def _ending_of(text: str) -> str:
+    return words.cut_start(words.one_line(text), _QUESTION_CHARS)
+
+
+def _last_time(conversation: Conversation) -> float:
+    return max((period.end for period in conversation.periods()), default=0)
+
+
+def _more(count: int) -> list[Block]:
+    return [item(Faint(f"… and {count - _MOST_ROWS:,} more"))] if count > _MOST_ROWS else []
