@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pi_lsp.activity.shell.commands import Command
+from pi_lsp.activity.shell.commands import SHOWS_TEXT, Command
 from pi_lsp.activity.shell.git_actions import git_actions_of
 from pi_lsp.base.patterns import lazy_regex
 
@@ -13,12 +13,14 @@ _NAME = r"[^\s'\]~^:?*]++"
 _PRINTED_BY_VERB = {
     "commit": rf"\[({_NAME})(?: \([^)\n]+\))? [0-9a-f]{{7,40}}\] ",
     "checkout": rf"(?:Switched to (?:a new |and reset )?branch|Already on) '({_NAME})'",
-    "status": rf"On branch ({_NAME})$|## (?:No commits yet on )?([^\s.]++(?:\.[^\s.]++)*+)(?:\.\.\.\S.*)?$",
-    "branch": rf"\* ([\w]{_NAME})(?:$| +[0-9a-f]{{7,40}} )",
+    "status": rf"On branch ({_NAME})$",
+    "short_status": r"## (?:No commits yet on )?([^\s.]++(?>(?:\.[^\s.]++)*))(?:\.\.\.\S.*)?$",
+    "branch_list": rf"\* (?!\()({_NAME})(?:$| +[0-9a-f]{{7,40}} )",
     "worktree": rf"Preparing worktree \((?:new branch|checking out) '({_NAME})'\)",
 }
 _PRINTED = lazy_regex("(?m)^(?:" + "|".join(f"(?P<{verb}>{text})" for verb, text in _PRINTED_BY_VERB.items()) + ")")
 _PRINTS_LIKE = {"switch": "checkout", "cherry-pick": "commit", "revert": "commit"}
+_LISTS = {"status": "short_status", "branch": "branch_list"}
 _ASKS_FOR_THE_NAME = (("git", "branch", "--show-current"), ("git", "rev-parse", "--abbrev-ref", "HEAD"))
 _ONLY_A_NAME = lazy_regex(_NAME)
 
@@ -33,6 +35,8 @@ class Branch(NamedTuple):
 def branches_in(commands: Sequence[Command], output: str, *, exit_ok: bool) -> list[Branch]:
     """Return the branches that git created or named, in order."""
     verbs = {_PRINTS_LIKE.get(command.git_verb, command.git_verb) for command in commands}
+    if not any(command.name in SHOWS_TEXT and command.before != "|" for command in commands):
+        verbs |= {_LISTS.get(verb, "") for verb in verbs}  # Markdown has such lines too
     actions = (action for command in commands if not command.may_not_run for action in git_actions_of(command, "/"))
     created = [action.new_branch for action in actions if action.new_branch and "$" not in action.new_branch]
     names = [_name_in(match.groups()) for match in _PRINTED.finditer(output) if match.lastgroup in verbs]

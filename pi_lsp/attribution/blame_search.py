@@ -3,7 +3,8 @@
 import os
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cache
+from contextlib import suppress
+from functools import cache, cached_property
 
 from pi_lsp.activity.edits.line_hashes import unpacked
 from pi_lsp.activity.file_events import FileEventKind, Method
@@ -17,7 +18,7 @@ from pi_lsp.base.paths import file_name, is_inside_folder
 from pi_lsp.family.copies import lineages_of
 from pi_lsp.git.local_checkouts import Closeness, LocalCheckouts
 from pi_lsp.git.placement import Comparison, Placement, RepositoryMatch, match_sessions
-from pi_lsp.git.repository import Repository
+from pi_lsp.git.repository import GitError, Repository
 from pi_lsp.search.fact_lookup import FactLookup
 from pi_lsp.store import Card, Listing
 from pi_lsp.store.checkouts import checkout_at
@@ -170,7 +171,17 @@ class BlameSearch:
         """Check whether the log is not placed, or edited what looks like a blamed file and does not count as one."""
         edited = {one.event.path for one in log.actions_naming(self._names) if one.is_an_edit}
         similar = (path for path in edited if self._subjects_like(path))
-        return log.placement is None or any(log.path_in_repository(path) not in self._paths for path in similar)
+        return log.placement is None or not all(self._is_a_known_file(log.path_in_repository(path)) for path in similar)
+
+    def _is_a_known_file(self, path: str | None) -> bool:
+        """`api/client.go` ends like `client.go`, but is another file if the repository has it too."""
+        return path in self._paths or path in self._committed_files
+
+    @cached_property
+    def _committed_files(self) -> set[str]:
+        with suppress(GitError):
+            return set(self._repository.files("HEAD") if self._repository else ())
+        return set()
 
     def place_or_presume(self, logs: Iterable[BlamedLog]) -> None:
         """Give the benefit of the doubt to a session from another machine that only ran commands or wrote drafts."""

@@ -3,7 +3,8 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import zip_longest
 from math import inf
 from typing import NamedTuple
@@ -46,19 +47,35 @@ class _ChangedPath(NamedTuple):
     path: str
 
 
-def changed_files(repository: Repository, revision: Revision) -> tuple[list[ChangedFile], int]:
-    """Return the commit's first files, and the number of the others."""
-    every_row = list(_raw_diff(repository, revision))
-    rows = every_row[:_MOST_FILES]
-    texts = read_blobs(repository, {blob for row in rows for blob in (row.before, row.after) if blob})
-    window_start = revision.time - COMMAND_WINDOW_SECONDS
-    changes = changes_of(repository, {row.old_path for row in rows}, window_start, revision.hash) if rows else {}
-    files = []
-    for row in rows:
-        since = max((one.time for one in changes[row.old_path] if one.time < revision.time), default=window_start)
+class _Texts:
+    """The texts of some blobs. What one commit leaves in a file, the next one finds there."""
+
+    def __init__(self, contents: Mapping[str, str]) -> None:
+        self.contents = contents
+        self.of = cache(lambda blob: _text_of(contents.get(blob, "")))
+
+
+def changed_files(repository: Repository, revisions: Sequence[Revision]) -> list[tuple[list[ChangedFile], int]]:
+    """Return each commit's first files, and the number of its others."""
+    if not revisions:
+        return []
+    every_row = {revision: list(_raw_diff(repository, revision)) for revision in revisions}
+    rows = [row for own in every_row.values() for row in own[:_MOST_FILES]]
+    texts = _Texts(read_blobs(repository, {blob for row in rows for blob in (row.before, row.after) if blob}))
+    earliest = min(revision.time for revision in revisions) - COMMAND_WINDOW_SECONDS
+    hashes = (revision.hash for revision in revisions)
+    changes = changes_of(repository, {row.old_path for row in rows}, earliest, *hashes) if rows else {}
+
+    def changed_file(revision: Revision, row: _ChangedPath) -> ChangedFile:
+        earlier = (one.time for one in changes[row.old_path] if one.time < revision.time)
+        since = max([revision.time - COMMAND_WINDOW_SECONDS, *earlier])
         origin = LineOrigin(revision.hash, since, revision.time, revision.committer_time)
-        files.append(_changed_file(repository, row, origin, texts))
-    return files, len(every_row) - len(rows)
+        return _changed_file(repository, row, origin, texts)
+
+    return [
+        ([changed_file(revision, row) for row in own[:_MOST_FILES]], len(own[_MOST_FILES:]))
+        for revision, own in every_row.items()
+    ]
 
 
 def uncommitted_files(repository: Repository) -> tuple[list[ChangedFile], int]:
@@ -83,7 +100,8 @@ def uncommitted_files(repository: Repository) -> tuple[list[ChangedFile], int]:
     del rows[_MOST_FILES:]
     changes = changes_of(repository, {row.old_path for row in rows}, time.time() - COMMAND_WINDOW_SECONDS, "HEAD")
     origins = (LineOrigin(since=max((one.time for one in changes[row.old_path]), default=-inf)) for row in rows)
-    return [_changed_file(repository, row, origin, texts) for row, origin in zip(rows, origins, strict=True)], left_out
+    parsed = _Texts(texts)
+    return [_changed_file(repository, row, origin, parsed) for row, origin in zip(rows, origins, strict=True)], left_out
 
 
 def _text_on_disk(path: str) -> str | None:
@@ -120,12 +138,10 @@ def _rows_in(printed: bytes) -> Iterator[_ChangedPath]:
         yield _ChangedPath(next(blobs), next(blobs), old_path, next(fields) if status.startswith("R") else old_path)
 
 
-def _changed_file(
-    repository: Repository, row: _ChangedPath, origin: LineOrigin, texts: Mapping[str, str]
-) -> ChangedFile:
-    has_text = all(blob in texts for blob in (row.before, row.after) if blob)
-    after = _text_of(texts.get(row.after, ""))
-    before = _text_of(texts.get(row.before, "")) if has_text else after
+def _changed_file(repository: Repository, row: _ChangedPath, origin: LineOrigin, texts: _Texts) -> ChangedFile:
+    has_text = all(blob in texts.contents for blob in (row.before, row.after) if blob)
+    after = texts.of(row.after)
+    before = texts.of(row.before) if has_text else after
     paths = {row.path: inf, row.old_path: inf}
     past = FilePast(repository, paths, [origin], origin.commit or "HEAD")
     past.set_text_before(origin, before)

@@ -80,7 +80,8 @@ def blame_commits(
     facts: FactLookup, listing: Listing, repository: Repository, revisions: Sequence[Revision | None]
 ) -> list[CommitBlame]:
     """Blame the commits together, so that each log is read and placed only once."""
-    changes = [changed_files(repository, one) if one else uncommitted_files(repository) for one in revisions]
+    committed = iter(changed_files(repository, list(filter(None, revisions))))
+    changes = [next(committed) if one else uncommitted_files(repository) for one in revisions]
     every_file = [file for files, _ in changes for file in files]
     search = BlameSearch(facts, listing, repository, [file.subject for file in every_file])
     until = max((max(one.time, one.committer_time) if one else inf for one in revisions), default=inf)

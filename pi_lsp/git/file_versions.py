@@ -73,13 +73,22 @@ def _blobs_at_hand(repository: Repository, names: list[str]) -> dict[str, bytes]
 
 
 def changes_of(
-    repository: Repository, paths: Collection[str], since: float, tip: str = "--all"
+    repository: Repository, paths: Collection[str], since: float, *tips: str
 ) -> defaultdict[str, list[FileChange]]:
     """Return each path's changes, oldest first. `since` applies to the committer time, which follows the author's."""
     pathspecs = [path for path in paths if can_be_named(path)]
     if sum(len(path) + 1 for path in pathspecs) > _PATH_CHARS_ON_A_COMMAND_LINE:
         pathspecs = []
-    options = (tip, "--full-history", "--raw", "-z", "--no-abbrev", "--no-renames", "--root", "--format=%at")
+    options = (
+        *(tips or ["--all"]),
+        "--full-history",
+        "--raw",
+        "-z",
+        "--no-abbrev",
+        "--no-renames",
+        "--root",
+        "--format=%at",
+    )
     changes: defaultdict[str, list[FileChange]] = defaultdict(list)
     try:
         printed = repository.run("log", *options, f"--max-age={max(0, int(since))}", "--", *pathspecs)

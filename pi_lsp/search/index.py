@@ -111,11 +111,11 @@ class IndexReader:
 def _contents(database: sqlite3.Connection) -> tuple[dict[str, IndexedFile], list[bytes]]:
     """Load the files and the vocabulary. A server loads them again only after the index has changed."""
     (generation,) = database.execute("SELECT generation FROM state").fetchone()
-    contents = _contents_by_generation.get(generation)
-    if contents is None:
-        contents = index_db.indexed_files(database), index_db.vocabulary_runs(database)
-        _contents_by_generation.clear()
-        _contents_by_generation[generation] = contents
+    if known := _contents_by_generation.get(generation):
+        return index_db.with_changed_bases(known[0]), known[1]
+    contents = index_db.indexed_files(database), index_db.vocabulary_runs(database)
+    _contents_by_generation.clear()
+    _contents_by_generation[generation] = contents
     return contents
 
 

@@ -73,6 +73,7 @@ class IndexedFile(NamedTuple):
     is_whole: bool
     """No unfinished line was left out. The size on disk cannot show this, as the file may be compressed or UTF-16."""
     agent: str
+    other_files: OtherFiles | None = None
 
     def covers(self, stamp: Stamp) -> bool:
         return stamp == self.stamp and self.is_whole
@@ -137,11 +138,19 @@ def indexed_files(database: sqlite3.Connection) -> dict[str, IndexedFile]:
     """Load the `files` table. After the id and the path, its columns are in the order of IndexedFile's fields."""
     files = {}
     for row in database.execute("SELECT * FROM files"):
-        file = IndexedFile(row[0], row[2:5], row[5], row[6], row[7:9], row[9:11], *row[11:14])
-        if row[14] and OtherFiles(*cache.unpack(row[14]) or ()).have_changed:
-            file = file._replace(stamp=(0, 0, 0), checksum=-1)  # It then counts as rewritten.
+        others = OtherFiles(*cache.unpack(row[14]) or ()) if row[14] else None
+        file = IndexedFile(row[0], row[2:5], row[5], row[6], row[7:9], row[9:11], *row[11:14])._replace(
+            other_files=others
+        )
         files[cache.from_blob(row[1])] = file
-    return files
+    return with_changed_bases(files)
+
+
+def with_changed_bases(files: dict[str, IndexedFile]) -> dict[str, IndexedFile]:
+    """Make a log count as rewritten if a file that it inherits from has changed."""
+    changed = (path for path, file in files.items() if file.other_files and file.other_files.have_changed)
+    rewritten = {path: files[path]._replace(stamp=(0, 0, 0), checksum=-1) for path in changed}
+    return files | rewritten if rewritten else files
 
 
 def select_packed(rows: Rows, table_name: str, file_id: int) -> bytes | None:

@@ -41,7 +41,10 @@ export class SessionsView implements vscode.TreeDataProvider<Row> {
   private following = new vscode.CancellationTokenSource();
   private readonly changed = new vscode.EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.changed.event;
-  private readonly view = vscode.window.createTreeView("piLsp.sessions", { treeDataProvider: this, canSelectMany: true });
+  private readonly view = vscode.window.createTreeView("piLsp.sessions", {
+    treeDataProvider: this,
+    canSelectMany: true,
+  });
 
   constructor(
     private readonly context: vscode.ExtensionContext,

@@ -4,7 +4,7 @@ from contextlib import suppress
 from difflib import unified_diff
 from typing import Annotated, NamedTuple
 
-from pi_lsp.audience import command_name
+from pi_lsp.audience import command_name, worded
 from pi_lsp.base.paths import is_same_file
 from pi_lsp.base.values import Json
 from pi_lsp.document import choices, words
@@ -71,7 +71,8 @@ class Comparison(NamedTuple):
     def _steps_as_a_diff(self) -> Section:
         diff = self._diff()
         if (count := words.line_count(diff)) > _STEP_LINES and not self.params.whole:
-            return Section(_STEPS, [line(f"The diff of their steps has {count:,} lines. Add --all to see it.")])
+            advice = worded(terminal="Add --all to see it.", editor="Open the two sides in the diff editor.")
+            return Section(_STEPS, [line(f"The diff of their steps has {count:,} lines. {advice}")])
         return Section(_STEPS, [Diff(diff) if diff else line("Their dialogues are the same.")])
 
     def _steps(self, side: Side) -> list[ComparedStep]:

@@ -172,3 +172,17 @@ def test_a_subagent_whose_log_is_gone_has_the_result_that_its_launcher_recorded(
     data("agents", on=BOTH)
     (answer,) = data("result", "a1b2c3d")["results"]
     assert (answer["fileGone"], answer["status"], answer["text"]) == (True, "completed", "The tax is fine.")
+
+
+def test_a_thin_answer_says_that_agents_with_logs_are_off(home, sessions, tmp_path, cli):
+    Build(cwd=str(tmp_path)).chat("hello there, cart").save_in(sessions)
+    (tmp_path / "a.py").write_text("print('some line that nobody wrote')\n")
+    questions = (["find"], ["recall", "cart"], ["stats"], ["search", "cart"], ["blame", tmp_path / "a.py:1"])
+    (home / ".claude" / "projects" / "p").mkdir(parents=True)
+    assert not any("is off" in cli(*question).stdout for question in questions)
+    (home / ".claude" / "projects" / "p" / "log.jsonl").write_text("This is never read.")
+    assert [cli(*question).stdout.count("Claude Code is off") for question in questions] == [1] * len(questions)
+    assert "is off" not in cli("find", "--agent", "pi").stdout
+    for seed in range(1, 6):
+        Build(seed).chat(f"cart number {seed}").save_in(sessions)
+    assert not any("is off" in cli(*question).stdout for question in questions[:4])

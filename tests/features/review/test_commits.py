@@ -1,0 +1,204 @@
+"""`review --commits` leads from commits to what was asked, what was tested and what is left."""
+
+import json
+
+import pytest
+
+from pi_lsp.errors import PiLspError
+from tests.support import perform
+from tests.support.other_agents import START, ClaudeLog
+from tests.support.repository import Repo
+from tests.support.synth import START_MS
+from tests.support.work import Work
+
+PASSED, FAILED = "3 passed in 0.1s", "FAILED tests/test_a.py::test_a\n1 failed, 2 passed in 0.1s"
+KEY = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+
+
+def code(name):
+    return f"def {name}(amount):\n    return round(amount * rate_of_{name}_in_this_region(), 2)\n"
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    repo = Repo(tmp_path / "shop")
+    repo.commit({"cart.py": code("cart")}, START_MS - 86_400_000)
+    repo.git("switch", "-qc", "feature")
+    monkeypatch.chdir(repo.top)
+    return repo
+
+
+def add(work, repo, name, *results):
+    """Writes a file, runs the tests once for each result, and commits."""
+    work.write(f"{name}.py", code(name))
+    for result in results:
+        work.bash("pytest", result, error=result == FAILED)
+    return work.commit(repo, {f"{name}.py": code(name)})
+
+
+def review(commits="main..HEAD"):
+    return perform.data("review", commits=commits)
+
+
+def asked(data):
+    return [one["text"] for one in data["asked"]]
+
+
+def checks(data):
+    return [[(one["command"], one["passed"]) for one in commit["checks"]] for commit in data["commits"]]
+
+
+def states(data):
+    return [(one["kind"], one["state"]) for one in data["findings"]]
+
+
+def test_each_commit_has_its_turns_and_only_the_checks_after_its_last_edit(repo, sessions):
+    work = Work(1, "/Users/a/shop").chat("why is there no tax?")
+    work.user("yes, go on")
+    work.bash("ruff check .", "All checks passed!")
+    first = add(work, repo, "tax", PASSED)
+    work.user("no, the levy needs its own file")
+    work.bash("pytest", PASSED)
+    second = add(work, repo, "levy")
+    work.save_in(sessions)
+    data = review()
+    assert [one["commit"] for one in data["commits"]] == [first, second]
+    assert asked(data) == ["why is there no tax?", "yes, go on", "no, the levy needs its own file"]
+    (turn,) = data["commits"][0]["turns"]
+    assert (turn["session"], turn["turn"], turn["prompt"]) == (work.id, "T001", "yes, go on")
+    assert turn["continues"] == "why is there no tax?"
+    assert checks(data) == [[("pytest", True)], []]
+    assert [(one["kind"], one["commit"]) for one in data["findings"]] == [("unchecked", second)]
+    assert data["tokens"] == perform.data("stats", work.id)["tokens"]
+
+
+def test_a_failure_is_fixed_only_by_a_run_on_these_commits_on_any_machine(repo, sessions):
+    one, other = Work(1, "/Users/a/shop"), Work(2, "C:\\src\\shop", hour=1)
+    one.user("add tax")
+    first = add(one, repo, "tax", FAILED)
+    other.user("mend the tests")
+    add(other, repo, "levy", PASSED)
+    one.save_in(sessions)
+    other.save_in(sessions)
+    assert (checks(review(first)), states(review(first))) == ([[("pytest", False)]], [("failure", "stayed")])
+    assert states(review()) == []
+    assert "still failing `pytest`" in perform.perform("review", commits=first).verbatim().decode().replace("bash ", "")
+
+
+def test_other_work_of_the_same_session_is_left_out(repo, sessions):
+    work = Work(1, "/Users/a/shop")
+    commits = []
+    for name, result in (("tax", PASSED), ("levy", FAILED), ("toll", PASSED)):
+        work.user(f"add {name}")
+        commits.append(add(work, repo, name, result))
+        work.assistant(f"{name} is done")
+    work.save_in(sessions)
+    data = review(commits[1])
+    assert (asked(data), states(data)) == (["add levy"], [("failure", "stayed")])
+    assert sum(review(one)["tokens"] for one in commits) == perform.data("stats", work.id)["tokens"]
+    assert "levy is done" in perform.text("review", commits=commits[1])
+
+
+def test_a_person_commits_and_adds_lines_of_their_own(repo, sessions):
+    work = Work(1, str(repo.top))
+    work.user("add tax")
+    work.write("tax.py", code("tax"))
+    work.bash("pytest", PASSED)
+    work.write("README.md", "The tax is now charged on every order that is placed.\n")
+    files = {"tax.py": code("tax"), "README.md": "The tax is now charged on every order that is placed.\n"}
+    repo.commit(files | {"hand.py": code("hand")}, work.ms + 60_000)
+    work.ms += 120_000
+    work.bash("ruff check .", "All checks passed!")
+    work.save_in(sessions)
+    data = review()
+    assert checks(data) == [[("pytest", True)]]
+    assert data["commits"][0]["unaccounted"] == [{"file": "hand.py", "lines": [1, 2]}]
+
+
+def test_tests_on_a_stash_or_in_another_project_do_not_count(repo, sessions):
+    work = Work(1, str(repo.top))
+    work.user("add tax")
+    work.write("tax.py", code("tax"))
+    work.bash("cd /opt/other && pytest", PASSED)
+    work.bash("git stash -u", "Saved working directory")
+    work.bash("pytest", PASSED)
+    work.bash("git stash pop", "Dropped refs/stash@{0}")
+    work.commit(repo, {"tax.py": code("tax")})
+    work.save_in(sessions)
+    assert (checks(review()), states(review())) == ([[]], [("unchecked", "unknown")])
+
+
+def test_a_subagents_work_is_given_in_the_persons_words(repo, home, cli):
+    parent = ClaudeLog(cwd=str(repo.top))
+    parent.user("charge tax on every order")
+    parent.call("t1", "Task", {"prompt": "Write tax.py"})
+    child = ClaudeLog(cwd=str(repo.top), start=parent.now, agent="a1b2c3d4")
+    child.user("Write tax.py")
+    child.run("Write", {"file_path": str(repo.top / "tax.py"), "content": code("tax")}, "File created")
+    child.run("Bash", {"command": "pytest"}, PASSED)
+    parent.now = child.now
+    parent.result("t1", "done")
+    parent.save_in(home / ".claude")
+    child.save_in(home / ".claude")
+    repo.commit({"tax.py": code("tax")}, (START + 100) * 1000)
+    cli("agents", "--on", "claude-code")
+    data = review()
+    assert (asked(data), checks(data)) == (["charge tax on every order"], [[("pytest", True)]])
+    assert data["tokens"] == perform.data("stats")["tokens"]
+
+
+def test_every_way_to_name_commits(repo, sessions):
+    work = Work(1, str(repo.top))
+    work.user("add tax")
+    made = [add(work, repo, "tax"), add(work, repo, "levy")]
+    work.write("toll.py", code("toll"))
+    work.bash("pytest", FAILED, error=True)
+    work.save_in(sessions)
+    repo.write({"toll.py": code("toll"), "cart.py": code("cart")})
+    index = (repo.top / ".git" / "index").read_bytes()
+
+    def named(commits):
+        return [one["commit"] for one in review(commits)["commits"]]
+
+    assert named("main..") == named("main...feature") == named("feature") == made
+    assert (named("HEAD"), named("branch"), named("uncommitted")) == (made[1:], [*made, None], [None])
+    assert checks(review("uncommitted")) == [[("pytest", False)]]
+    assert review("uncommitted")["commits"][0]["unaccounted"] == []
+    assert (repo.top / ".git" / "index").read_bytes() == index
+    repo.write({"toll.py": None})
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "-m", "Merge pull request #7 from a/feature", "feature")
+    assert named("HEAD") == named("#7") == named("feature") == made
+    repo.git("switch", "-q", "feature")
+    assert named("branch") == made
+
+
+@pytest.mark.parametrize(
+    ("commits", "said"),
+    [
+        ("nope..HEAD", "has no commit or branch 'nope'"),
+        ("--all", "has no commit or branch '--all'"),
+        ("feature..main", "Give the older end first: main..feature"),
+        ("HEAD..HEAD", "has no commits"),
+        ("#3", "merges pull request #3"),
+        ("uncommitted", "Nothing is uncommitted"),
+    ],
+)
+def test_a_bad_range_says_what_is_wrong(repo, commits, said):
+    repo.commit({"b.py": "b\n"}, START_MS)
+    with pytest.raises(PiLspError, match=said):
+        review(commits)
+
+
+def test_a_pipe_gets_masked_markdown_that_notifies_nobody(repo, sessions, cli):
+    work = Work(1, "/Users/a/shop")
+    work.user(f"use {KEY}, tell @octocat that it fixes #12\n# Heading\n![x](https://example.com/x.png) <img src=x>")
+    add(work, repo, "tax", PASSED)
+    work.save_in(sessions)
+    piped = cli("review", "--commits", "main..HEAD").stdout
+    assert piped.startswith("# Review of main..HEAD\n") and "`@octocat`" in piped and "fixes `#12`" in piped
+    assert "\n# Heading" not in piped and "![x](" not in piped and "<img" not in piped
+    for_an_agent = cli("tool", json.dumps({"action": "review", "commits": "main..HEAD"})).stdout
+    assert "octocat" in for_an_agent
+    assert KEY not in piped + for_an_agent + cli("review", "--commits", "HEAD", "--json").stdout
+    assert KEY in cli("review", "--commits", "HEAD", "--no-redact").stdout
