@@ -15,6 +15,7 @@ import subprocess
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,7 @@ def main() -> None:
 
 def runs_of(trial: Trial, length: int) -> list[str]:
     ends = trial.git("log", "--first-parent", "--format=%H").split()[::length]
-    return [f"{start}..{end}" for end, start in zip(ends, ends[1:], strict=False)]
+    return [f"{start}..{end}" for end, start in pairwise(ends)]
 
 
 def judge(trial: Trial, reviewed: Any, commit: Commit, holders: Holders) -> Iterator[tuple[str, str]]:
@@ -80,12 +81,12 @@ def print_project(trial: Trial) -> None:
 def print_speed(trial: Trial, with_a_session: list[str]) -> None:
     """Compare a run of ten commits with the median of those commits one by one."""
     ratios, times = [], []
-    for end in with_a_session[:: max(1, len(with_a_session) // RANGES_TIMED)]:
-        own = trial.git("rev-list", "--no-merges", f"{end}~10..{end}").split()
-        if len(own) == 10:
-            single = statistics.median(trial.seconds(trial.program, "review", "--commits", one) for one in own)
-            times.append(trial.seconds(trial.program, "review", "--commits", f"{end}~10..{end}"))
-            ratios.append(times[-1] / single)
+    runs = {end: trial.git("rev-list", "--no-merges", f"{end}~10..{end}").split() for end in with_a_session}
+    tens = [(end, own) for end, own in runs.items() if len(own) == 10]
+    for end, own in tens[:: max(1, len(tens) // RANGES_TIMED)]:
+        single = statistics.median(trial.seconds(trial.program, "review", "--commits", one) for one in own)
+        times.append(trial.seconds(trial.program, "review", "--commits", f"{end}~10..{end}"))
+        ratios.append(times[-1] / single)
     if ratios:
         ratio = f"{statistics.median(ratios):.1f} × one commit; at worst {max(ratios):.1f} ×"
         print(f"ten commits, {len(ratios)} runs: {statistics.median(times):.2f} s, {ratio}")

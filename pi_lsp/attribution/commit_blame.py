@@ -1,7 +1,8 @@
 """Finds the turns that made a commit's changes, whoever committed them."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import filterfalse, islice
+from itertools import islice
 from math import inf
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from pi_lsp.git.rebased import LoggedCommit
 from pi_lsp.git.repository import Repository, Revision
 from pi_lsp.search.fact_lookup import FactLookup
 from pi_lsp.store import Listing
+
+_NAME_THE_FILE = (AttributionRule.EDIT, AttributionRule.REFORMATTED)
 
 
 class TurnContribution(NamedTuple):
@@ -93,17 +96,24 @@ def blame_commits(
     ]
 
 
-def without_old_guesses(blame: CommitBlame) -> CommitBlame:
-    """Drop the credits for text that the commit only moved or copied. That work was done for an earlier commit."""
+def without_weak_guesses(blame: CommitBlame) -> CommitBlame:
+    """Keep the sessions that worked for this very commit, since each brings a whole conversation with it.
+
+    A session for which there are only guesses must account for half of the new lines, with what it did that day.
+    """
     origins = {file.path: file.origin for file in blame.files}
-    at_work = {credit.action.log for credit in blame.credits if credit.rule is AttributionRule.EDIT}
+    certain = {credit.action.log for credit in blame.credits if credit.rule in _NAME_THE_FILE}
+    certain |= {blame.committer.log} if blame.committer else set()
 
-    def is_old(credit: Credit) -> bool:
-        if credit.rule is not AttributionRule.OTHER_FILE or credit.action.log in at_work:
-            return False
-        return origins[credit.file].seconds_after(credit.action.time) > DAY_SECONDS
+    def is_moved_text(credit: Credit) -> bool:
+        age = origins[credit.file].seconds_after(credit.action.time)
+        return credit.rule is AttributionRule.OTHER_FILE and age > DAY_SECONDS
 
-    return blame._replace(credits=list(filterfalse(is_old, blame.credits)))
+    credits = [credit for credit in blame.credits if credit.action.log in certain or not is_moved_text(credit)]
+    lines = Counter(credit.action.log for credit in credits if credit.line is not None)
+    likely = {credit.action.log for credit in credits if 2 * lines[credit.action.log] >= blame.added}
+    kept = certain | likely
+    return blame._replace(credits=[credit for credit in credits if credit.action.log in kept])
 
 
 def _blame_of(

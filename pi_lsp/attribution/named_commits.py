@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from pi_lsp.activity.commits import Commit
 from pi_lsp.attribution.branches import work_on_branch
-from pi_lsp.attribution.commit_blame import blame_commits, without_old_guesses
+from pi_lsp.attribution.commit_blame import blame_commits, without_weak_guesses
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.errors import NotFoundError, PiLspError
 from pi_lsp.git.placement import known_commits
@@ -86,7 +86,7 @@ def _lines_by_session(facts: FactLookup, listing: Listing, repository: Repositor
     if not HASH.fullmatch(name) and not Branches(repository).find(name):
         return lines
     for blame in blame_commits(facts, listing, repository, commit_range(repository, name).revisions):
-        for turn in without_old_guesses(blame).contributions:
+        for turn in without_weak_guesses(blame).contributions:
             lines[turn.action.log.card] += turn.lines
         if blame.committer:
             lines[blame.committer.log.card] += 0

@@ -14,7 +14,7 @@ from pi_lsp.session import EntryRef
 
 _NARROWEST_COLUMN = 3
 _SPANS_WITH_MARKUP = (doc.Mono, doc.Strong, doc.InlineProse, doc.Link)
-_MENTION = r"(?<![\w/])@\w[\w/-]*+|(?<![\w/.-])[\w/.-]*+#\d++\b|https?://[^\s`]{1,200}?/(?:issues|pull)/\d++"
+_MENTION = r"(?<![\w/])@\w(?:[\w/.-]*\w)?|(?<![\w/.-])[\w/.-]*+#\d++\b|https?://[^\s`]{1,200}?/(?:issues|pull)/\d++"
 _WOULD_SWALLOW_A_BACKTICK = re.compile(f"`$|{escape.LINKABLE.pattern}")
 """Right after a code span or an address, a backtick opens no code, and what it should protect would be live."""
 

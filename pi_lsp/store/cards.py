@@ -27,10 +27,14 @@ _BARE_COMMAND = lazy_regex(r"/[\w:-]+|/(?:mode|model|thinking|theme|login|name|r
 _OPTION = lazy_regex(r"[A-Za-z0-9]{1,12}")
 # Agents hand an accepted plan to a fresh session under a line that is always the same.
 _PLAN = lazy_regex(r"(?i)(?=.*\bplan\b).*\n\s*(?=#+ +\S)|.*\bthe following plan:\s+(?=\S)")
+_AGREEING = lazy_regex(
+    r"(?i)\b(?:\d|[a-d]|yep|yeah|sure|fine|great|lgtm|sounds|looks|let'?s|just|now|then|and|so|for|with|of|the|do|fix"
+    r"|implement|apply|finish|try|keep|going|carry|until|done|it|that|this|them|those|these|both|all|rest|next|option"
+    r"|plan|one)\b"
+)
 _SMALL_TALK = frozenset(
     """hi hii hey hello hallo yo sup howdy there again pi good morning afternoon evening how are you u test testing
     ping ok okay k yes no y n thanks thank thx please continue go on ahead proceed resume hola bonjour salut ciao oi
-    yep yeah sure do it that so for sounds looks great lgtm keep going carry lets let s
     olá привет 你好 您好 在吗 嗨 继续 测试 こんにちは 続けて 안녕 안녕하세요 하이 ㅎㅇ 고고 계속""".split()  # noqa: SIM905
 )
 
@@ -202,5 +206,9 @@ def is_substantive(request: str) -> bool:
 
 
 def is_small_talk(request: str) -> bool:
-    """Check for a greeting, or for words such as "yes, go on", which mean nothing without what came before."""
     return _SMALL_TALK.issuperset(re.findall(r"\w+", request[:_REQUEST_CHARS].lower()))
+
+
+def only_agrees(request: str) -> bool:
+    """Check for words such as "yes, do both" or "2", which mean nothing without what came before."""
+    return is_small_talk(_AGREEING.sub("", request[:_REQUEST_CHARS]))

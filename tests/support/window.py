@@ -54,6 +54,11 @@ class Window(VSCode):
         self.page.mouse.move(box["x"] + 30, box["y"] + 8, steps=2)  # the menu ignores a pointer that has not moved
         self.page.mouse.click(box["x"] + 30, box["y"] + 8)
 
+    def menu(self, title):
+        box = self.shows(".monaco-menu .action-label", title).bounding_box()
+        self.page.mouse.move(box["x"] + 30, box["y"] + 8, steps=2)
+        self.page.mouse.click(box["x"] + 30, box["y"] + 8, delay=150)  # a menu ignores a release that comes at once
+
     def asking(self, asked):
         return self.page.locator(f'.quick-input-box input[placeholder^="{asked}"]')
 

@@ -51,7 +51,7 @@ class BranchResolver:
         self._positions = {entry: position for position, entry in enumerate(path)}
         results = [(at, entry) for at, entry in enumerate(path) if entry.kind in (Kind.RESULT, Kind.SHELL)]
         self._goals = [(at, goal) for at, entry in results for goal in findings.goals_met(entry)]
-        self._stashed = set(self._positions_while_stashed())
+        self._stashed = set(positions_while_stashed(self._goals))
         self._checks = [
             (at, check) for at, entry in results if at not in self._stashed for check in findings.outcome(entry).checks
         ]
@@ -64,14 +64,6 @@ class BranchResolver:
         }
         self._ledger = Ledger([(at, check) for at, check in self._checks if at not in running], self._goals)
 
-    @property
-    def checks(self) -> list[tuple[Entry, Check]]:
-        """List the checks that say something about the work, in order."""
-        return [(self._path[at], check) for at, check in self._checks]
-
-    def covers(self, entry: Entry) -> bool:
-        return entry in self._positions
-
     def resolve(self, finding: Finding) -> Resolution:
         state, position = self._answer(finding)
         entry = self._path[position] if position != NEVER else None
@@ -82,26 +74,6 @@ class BranchResolver:
         if state is ResolutionState.FIXED_LATER:
             return Resolution(finding, state, fixed_by=entry)
         return Resolution(finding, state, doubted_by=entry)
-
-    def problems(self, resolutions: Iterable[Resolution]) -> list[list[Resolution]]:
-        """Group what has not been fixed by what failed, each group oldest first. Other findings stand alone.
-
-        A turn that is unchecked because its last check failed is left out, as that failure says it all.
-        """
-        groups: dict[Hashable, list[Resolution]] = {}
-        for resolution in sorted(resolutions, key=lambda one: one.finding.entry.index):
-            finding, state = resolution.finding, resolution.state
-            outcome = self._findings.outcome(finding.entries[-1])
-            if finding.kind is FindingKind.UNCHECKED and outcome.failed_checks:
-                continue
-            what = (
-                *(one.scope for one in outcome.failed_checks),
-                *(one.goals for one in outcome.failures if one.goals),
-            )
-            is_open = state in OPEN_STATES
-            is_named = what or finding.kind is FindingKind.PROVIDER_ERROR
-            groups.setdefault((state, what) if is_open and is_named else finding, []).append(resolution)
-        return list(groups.values())
 
     def last_runs(self, among: Container[Entry]) -> list[LastRun]:
         checks = [(at, check) for at, check in self._checks if self._path[at] in among]
@@ -133,16 +105,6 @@ class BranchResolver:
         is_a_scratch_copy = all(map(is_temporary, check.scope.places)) and not is_temporary(self._session.head.cwd)
         return _UNKNOWN if answer.state is ResolutionState.STILL_FAILING and is_a_scratch_copy else answer
 
-    def _positions_while_stashed(self) -> Iterator[int]:
-        """A check between `git stash` and `git stash pop` says nothing about the work."""
-        start = None
-        for position, goal in self._goals:
-            if goal == STASH:
-                start = position
-            elif goal == UNSTASH and start is not None:
-                yield from range(start, position)
-                start = None
-
     def _next_reply(self, failed: Entry, position: int) -> Answer:
         if fixed := _fixed_at(first_after(self._replies, position)):
             return fixed
@@ -162,6 +124,38 @@ class BranchResolver:
             if is_fine and call_signature(session, entry) == call and not have_same_outcome(session, last, entry):
                 return self._positions[entry]
         return NEVER
+
+
+def problems_among(findings: Findings, resolutions: Iterable[Resolution]) -> list[list[Resolution]]:
+    """Group what has not been fixed by what failed, each group oldest first. Other findings stand alone.
+
+    A turn that is unchecked because its last check failed is left out, as that failure says it all.
+    """
+    groups: dict[Hashable, list[Resolution]] = {}
+    for resolution in sorted(resolutions, key=lambda one: one.finding.entry.index):
+        finding, state = resolution.finding, resolution.state
+        outcome = findings.outcome(finding.entries[-1])
+        if finding.kind is FindingKind.UNCHECKED and outcome.failed_checks:
+            continue
+        what = (
+            *(one.scope for one in outcome.failed_checks),
+            *(one.goals for one in outcome.failures if one.goals),
+        )
+        is_open = state in OPEN_STATES
+        is_named = what or finding.kind is FindingKind.PROVIDER_ERROR
+        groups.setdefault((state, what) if is_open and is_named else finding, []).append(resolution)
+    return list(groups.values())
+
+
+def positions_while_stashed(goals: Iterable[tuple[int, str]]) -> Iterator[int]:
+    """A check between `git stash` and `git stash pop` says nothing about the work."""
+    start = None
+    for position, goal in goals:
+        if goal == STASH:
+            start = position
+        elif goal == UNSTASH and start is not None:
+            yield from range(start, position)
+            start = None
 
 
 def _fixed_at(position: int) -> Answer | None:

@@ -113,7 +113,12 @@ def _prints_its_text(command: Command) -> bool:
 
 def _by_arguments(command: Command) -> Iterator[FileEvent]:
     if command.name == "find" and "-exec" in command.words[:-1]:
-        command = command._replace(words=command.words[command.words.index("-exec") + 1 :])
+        start = command.words.index("-exec")
+        names = _names_found_by(command.words[:start])
+        for write in _by_arguments(command._replace(words=command.words[start + 1 :])):
+            is_any_file = write.method is Method.PIPE
+            yield from (write._replace(path=name) for name in (names if is_any_file else [write.path]))
+        return
     name = command.name_without_version
     arguments = command.words[1:]
     operands = [word.rpartition("=")[2] if word.startswith("--") else word for word in arguments]
@@ -150,6 +155,13 @@ def _by_arguments(command: Command) -> Iterator[FileEvent]:
         yield from _given_to("" if script else "".join(operands[:1]), script_arguments, arguments)
     else:
         yield from _given_to(name, operands, arguments)
+
+
+def _names_found_by(words: Sequence[str]) -> list[str]:
+    """Return wildcards for the files that `find` selects by name."""
+    triples = zip(words, words[1:], words[2:], strict=False)
+    names = [name for before, option, name in triples if option == "-name" and before not in ("!", "-not")]
+    return ["*"] if not names or "-prune" in words else [f"*{name.lstrip('*')}" for name in names]
 
 
 def _given_to(program: str, paths: Sequence[str], arguments: Sequence[str]) -> Iterator[FileEvent]:

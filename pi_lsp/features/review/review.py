@@ -6,7 +6,7 @@ from pi_lsp.activity.findings.ending import unfinished_work
 from pi_lsp.activity.findings.findings import Findings
 from pi_lsp.activity.findings.ledger import ResolutionState
 from pi_lsp.activity.findings.outcomes import FindingKind, command_at
-from pi_lsp.activity.findings.resolutions import BranchResolver, LastRun, Resolution
+from pi_lsp.activity.findings.resolutions import BranchResolver, LastRun, Resolution, problems_among
 from pi_lsp.activity.findings.retry_points import find_retries, retry_origin
 from pi_lsp.base.values import Json
 from pi_lsp.document.blocks import Document
@@ -134,7 +134,7 @@ def _review_session(caller: Caller, params: ReviewParams) -> Review:
     facts = ReviewFacts(
         findings=findings,
         resolutions=resolutions,
-        problems=sorted(resolver.problems(resolutions), key=lambda group: _rank(findings, group[-1])),
+        problems=sorted(problems_among(findings, resolutions), key=lambda group: _rank(findings, group[-1])),
         last_runs=resolver.last_runs(reviewed),
         edits=[entry.index for entry in path if entry.kind is Kind.RESULT and findings.edits_code(entry)],
         unfinished=unfinished if unfinished and unfinished.entry in reviewed else None,

@@ -1,5 +1,6 @@
 """After a command or a tool call, update the cache in the background for new and deleted logs."""
 
+from pi_lsp.document import words
 from pi_lsp.operation.caller import Caller
 
 _BYTES_WORTH_A_PROCESS = 8 << 20
@@ -7,7 +8,10 @@ _BYTES_WORTH_A_PROCESS = 8 << 20
 
 def update_cache_in_background(caller: Caller) -> None:
     store = caller.store
-    is_behind = caller.unindexed_bytes >= _BYTES_WORTH_A_PROCESS
+    if left := store.unrecognised:
+        caller.warnings.append(f"Time ran out before {words.count(left, 'log')} of other machines could be examined.")
+        store.unrecognised = 0
+    is_behind = bool(left) or caller.unindexed_bytes >= _BYTES_WORTH_A_PROCESS
     has_lost_a_session = store.has_listed and store.prune_catalog()
     if not (is_behind or has_lost_a_session):
         return

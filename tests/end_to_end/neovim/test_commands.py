@@ -62,6 +62,22 @@ def test_blame_of_a_line_a_selection_and_a_file(start, story):
     nvim.tells("Blame needs a file")
 
 
+def test_from_a_branch_or_a_hash_to_its_conversation(start, story):
+    made = story.repo.git("rev-parse", "--short", "HEAD")
+    nvim = start("src/cart.js", cwd=story.repo.top)
+    nvim.command("PiLsp branch HEAD~1..")
+    assert "add the tax" in nvim.shows("Review of HEAD~1..HEAD")
+    nvim.go_to(made)
+    nvim.run("vim.lsp.buf.definition()")
+    assert "round it" in nvim.shows(f"Review of commit {made}")
+    nvim.command(f"enew | call setline(1, '{made} Change') | PiLsp commit")
+    nvim.shows(f"Review of commit {made}")
+    nvim.command("enew!")
+    nvim.command("PiLsp branch")
+    nvim.choose(made)
+    nvim.shows(f"Review of commit {made}")
+
+
 def test_the_reader_is_a_private_page_that_goes_with_neovim(nvim, session):
     nvim.command("PiLsp reader")
     nvim.choose("Cart rounding")
@@ -221,7 +237,7 @@ def test_the_project_is_the_current_folder(nvim, tmp_path_factory):
 
 
 def test_subcommands_are_completed_and_checked(nvim):
-    assert nvim.get("vim.fn.getcompletion('PiLsp ', 'cmdline')")[:4] == ["sessions", "recall", "blame", "reader"]
+    assert nvim.get("vim.fn.getcompletion('PiLsp ', 'cmdline')")[:4] == ["sessions", "recall", "blame", "branch"]
     assert nvim.get("vim.fn.getcompletion('Pi rec', 'cmdline')") == ["recall"]
     assert not nvim.get("vim.fn.getcompletion('PiLsp recall re', 'cmdline')")
     nvim.command("Pi sesions")

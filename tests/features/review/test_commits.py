@@ -202,3 +202,14 @@ def test_a_pipe_gets_masked_markdown_that_notifies_nobody(repo, sessions, cli):
     assert "octocat" in for_an_agent
     assert KEY not in piped + for_an_agent + cli("review", "--commits", "HEAD", "--json").stdout
     assert KEY in cli("review", "--commits", "HEAD", "--no-redact").stdout
+
+
+def test_a_few_copied_lines_do_not_bring_a_conversation_and_its_checks(repo, sessions):
+    work = Work(1, str(repo.top))
+    work.user("write a draft")
+    work.write("draft.py", code("tax"))
+    work.bash("pytest", PASSED)
+    work.save_in(sessions)
+    copied = repo.commit({"tax.py": code("tax") + code("levy") + code("toll")}, work.ms + 60_000)
+    assert perform.data("blame", commit=copied)["turns"]
+    assert (asked(review()), checks(review())) == ([], [[]])

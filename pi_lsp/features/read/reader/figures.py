@@ -8,7 +8,7 @@ from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.edits.edits import edits_in
 from pi_lsp.activity.findings.findings import Finding, Findings
 from pi_lsp.activity.findings.ledger import ResolutionState
-from pi_lsp.activity.findings.resolutions import BranchResolver
+from pi_lsp.activity.findings.resolutions import BranchResolver, problems_among
 from pi_lsp.base.paths import file_name, path_key
 from pi_lsp.document import choices, words
 from pi_lsp.document.agents import agent_of
@@ -126,16 +126,16 @@ def _counts(
         yield choices.fact(f"{words.count(len(files), 'file')} changed", "changes")
     if faults := [fault for one in active for fault in one.faults]:
         end = next(turn for turn in reversed(turns) if turn.active).entries[-1]
-        yield from _problems(BranchResolver(findings, session.path_to(end)), faults)
+        yield from _problems(findings, BranchResolver(findings, session.path_to(end)), faults)
     if damaged := {problem.line for problem in session.line_problems if not problem.pending}:
         yield choices.fact(words.count(len(damaged), "damaged line"), "check")
     if unknown := unknown_count(session.entries):
         yield choices.fact(unknown, "check")
 
 
-def _problems(resolver: BranchResolver, faults: Sequence[Finding]) -> Iterator[Span]:
+def _problems(findings: Findings, resolver: BranchResolver, faults: Sequence[Finding]) -> Iterator[Span]:
     """Count as the review does. Only what is still failing stands out."""
-    problems = [group[-1] for group in resolver.problems(map(resolver.resolve, faults))]
+    problems = [group[-1] for group in problems_among(findings, map(resolver.resolve, faults))]
     for state, name in STATE_NAMES.items():
         found = [problem.finding for problem in problems if problem.state is state]
         if found and state is ResolutionState.STILL_FAILING:

@@ -4,13 +4,14 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import groupby, takewhile
+from itertools import groupby
 from math import inf
 from typing import NamedTuple
 
 from pi_lsp.activity.commits import Commit, CommitRole
 from pi_lsp.activity.file_events import FileEventKind, Method
 from pi_lsp.activity.findings.findings import PROSE
+from pi_lsp.activity.findings.resolutions import positions_while_stashed
 from pi_lsp.attribution.branches import branch_periods
 from pi_lsp.attribution.commit_blame import CommitBlame
 from pi_lsp.attribution.file_actions import Action, BlamedLog, FileAction
@@ -23,9 +24,10 @@ from pi_lsp.family.copies import lineages_of
 from pi_lsp.family.subagents import Subagents
 from pi_lsp.git.placement import Placement
 from pi_lsp.search.fact_lookup import FactLookup
+from pi_lsp.search.facts import Fact, Value
 from pi_lsp.session import Entry, Kind, Session
 from pi_lsp.store import Card, Listing, Store
-from pi_lsp.store.cards import is_small_talk
+from pi_lsp.store.cards import only_agrees
 
 _LONGEST_PAUSE = 12 * 3600
 """Talk from before a longer pause is taken to be about something else."""
@@ -71,7 +73,7 @@ class Conversation:
             for entry in path:
                 if entry in found:
                     until = self._end_of_branch(entry) if entry.index in self.marks or until == -inf else until
-                elif until > -inf and entry.index not in changes and (self.time_of(entry) or 0) < until:
+                elif until > -inf and entry.index not in changes and self._is_before(entry, until):
                     found.add(entry)
                 else:
                     until = -inf
@@ -81,6 +83,19 @@ class Conversation:
     def changes(self) -> list[FileAction]:
         """List what the session did to the repository's code. Checks seldom read prose, or mind a formatter."""
         return [one for one in self.log.actions if changes_code(one) and self.path_of(one) is not None]
+
+    def facts_of(self, kind: type[Value]) -> Iterator[tuple[Entry, Fact[Value]]]:
+        """Yield the observed facts with their results, except those from while the work was stashed."""
+        observed = {entry.index: entry for entry in self.observed if entry.index not in self._stashed}
+        facts = self.log.facts.of(kind)
+        return ((observed[index], fact) for fact in facts if (index := fact.step.place.result) in observed)
+
+    @cached_property
+    def _stashed(self) -> set[int]:
+        by_git = {one.outline.place.result or 0: one for one in self.log.actions if one.event.method is Method.GIT}
+        steps = ((index, action.step) for index, action in by_git.items())
+        stashing = ((index, step) for index, step in steps if step and "stash" in step.call.command)
+        return set(positions_while_stashed((index, goal) for index, step in stashing for goal in step.goals_met))
 
     def path_of(self, action: FileAction) -> str | None:
         return self.placement.path_in_repository(action.event.path)
@@ -97,8 +112,9 @@ class Conversation:
 
     def last_entry_before(self, time: float) -> Entry | None:
         path = self.session.path_to(self.session.leaf)
-        earlier = list(takewhile(lambda entry: (self.time_of(entry) or 0) <= time, path))
-        return earlier[-1] if earlier else None
+        spoken = [entry for entry in path if entry.kind in (Kind.USER, Kind.ASSISTANT)]
+        count = bisect_right(spoken, time, key=lambda entry: self.time_of(entry) or 0)
+        return spoken[count - 1] if count else None
 
     def periods(self) -> Iterator[Period]:
         """Yield the time of each unbroken run of the entries."""
@@ -146,6 +162,9 @@ class Conversation:
             first -= 1
         return first
 
+    def _is_before(self, entry: Entry, time: float) -> bool:
+        return time == inf or entry.kind is not Kind.RESULT or (self.time_of(entry) or 0) < time
+
     def _end_of_branch(self, entry: Entry) -> float:
         starts = self._branch_starts
         return starts[bisect_right(starts, (self.time_of(entry) or 0) + 0.0005)]
@@ -158,7 +177,7 @@ class Conversation:
         return any(entry.index in self.marks for entry in entries)
 
     def _says_something(self, prompt: Entry) -> bool:
-        return not is_small_talk(short_text(self.session.message(prompt)))
+        return not only_agrees(short_text(self.session.message(prompt)))
 
 
 def changes_code(action: Action) -> bool:

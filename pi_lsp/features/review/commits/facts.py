@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pi_lsp.activity.findings.findings import PROSE
 from pi_lsp.attribution.authorship import DISTINCTIVE_LETTERS, AttributionRule
-from pi_lsp.attribution.commit_blame import CommitBlame, TurnContribution, blame_commits, without_old_guesses
+from pi_lsp.attribution.commit_blame import CommitBlame, TurnContribution, blame_commits, without_weak_guesses
 from pi_lsp.base.period import ALL_TIME
 from pi_lsp.document.gaps import commit_gap_notes
 from pi_lsp.document.tool_summaries import ToolSummaries
@@ -96,7 +96,7 @@ def commits_facts(caller: Caller, repository: Repository, chosen: CommitRange) -
     listing = store.listing()
     with read_facts(store) as facts:
         blamed = blame_commits(facts, listing, repository, [*chosen.revisions, *[None] * chosen.has_uncommitted])
-        blamed = [without_old_guesses(one) for one in blamed if one.revision or one.files]
+        blamed = [without_weak_guesses(one) for one in blamed if one.revision or one.files]
         if not blamed:
             raise _nothing_to_review(chosen)
         finder = Conversations(store, listing, facts, _time_of_base(repository, chosen))

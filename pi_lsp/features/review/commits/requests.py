@@ -8,7 +8,7 @@ from pi_lsp.family.copies import entry_identity
 from pi_lsp.features.review.commits.conversations import Conversation
 from pi_lsp.session import Entry, Kind, Trait
 from pi_lsp.session.answers import last_reply_text
-from pi_lsp.store.cards import is_small_talk
+from pi_lsp.store.cards import only_agrees
 
 _LONGEST_BARE_ANSWER = 80
 
@@ -57,4 +57,4 @@ def _answered_by(conversation: Conversation, entry: Entry, text: str) -> str:
     if reply is None or reply.kind is Kind.USER:
         return ""
     ending = session.message(reply).text.strip().rpartition("\n\n")[2]
-    return ending if ending.endswith("?") or is_small_talk(text) else ""
+    return ending if ending.endswith("?") or only_agrees(text) else ""

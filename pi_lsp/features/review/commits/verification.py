@@ -7,19 +7,20 @@ from typing import NamedTuple
 from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.checks.checks import Check
 from pi_lsp.activity.checks.scopes import Scope, place_of
+from pi_lsp.activity.failures import Cause, Failure
 from pi_lsp.activity.findings.ending import unfinished_work
-from pi_lsp.activity.findings.findings import Findings
+from pi_lsp.activity.findings.findings import Finding, Findings
 from pi_lsp.activity.findings.ledger import OPEN_STATES, Ledger, ResolutionState
-from pi_lsp.activity.findings.outcomes import FindingKind
-from pi_lsp.activity.findings.resolutions import BranchResolver, Resolution
+from pi_lsp.activity.findings.resolutions import BranchResolver, Resolution, problems_among
 from pi_lsp.activity.findings.runs import last_runs
+from pi_lsp.activity.goals import is_a_change
 from pi_lsp.attribution.commit_blame import CommitBlame
 from pi_lsp.attribution.file_actions import Action, FileAction
-from pi_lsp.family.copies import entry_identity
+from pi_lsp.family.copies import EntryIdentity
 from pi_lsp.features.review.commits.conversations import Conversation, changes_code
 from pi_lsp.session import Entry
 
-_ABOUT_THE_WORK = (FindingKind.FAILURE, FindingKind.HIDDEN_FAILURE, FindingKind.LOOP)
+_ENTRIES_TO_A_QUICK_FIX = 12
 _ANY_TOP = "/repository"
 
 
@@ -75,25 +76,27 @@ class Verification:
 
     def __init__(self, conversations: Sequence[Conversation], checkers: Checkers) -> None:
         self._conversations = conversations
-        runs: dict[object, CheckRun] = {}
-        problems: dict[object, OpenProblem] = {}
         self.unfinished: list[tuple[Conversation, Entry]] = []
-        for conversation in (one for one in conversations if one.observed):
-            session = conversation.session
-            findings = Findings(session, checkers)
-            path = session.path_to(conversation.observed[-1])
-            resolver = BranchResolver(findings, [one for one in path if one.index >= conversation.observed[0].index])
-            is_to_the_end = conversation.entries[-1:] == [session.leaf] and not conversation.delegated_by
-            if is_to_the_end and (stop := unfinished_work(findings, path)):
-                self.unfinished.append((conversation, stop.entry))
-            for run in _runs_in(conversation, resolver):  # a fork repeats what its source ran
-                runs.setdefault((entry_identity(session, run.entry), run.check.command), run)
-            for problem in _problems_in(conversation, findings, resolver):
-                problems.setdefault(entry_identity(session, problem.resolution.finding.entry), problem)
+        self.problems: list[OpenProblem] = []
+        runs: dict[object, CheckRun] = {}  # a fork repeats what its source did
+        for conversation in conversations:
+            for run in _runs_in(conversation):
+                runs.setdefault((EntryIdentity(run.entry.id, run.time).shared, run.check.command), run)
         self.runs = sorted(runs.values(), key=lambda run: run.time)
         self._comparable = list(enumerate(run.comparable for run in self.runs))
         self._ledger = Ledger(self._comparable, goals=())
-        self.problems = [problem for problem in problems.values() if not self._was_fixed_elsewhere(problem)]
+        failures: dict[object, tuple[Conversation, Entry]] = {}
+        for conversation in conversations:
+            for entry, fact in conversation.facts_of(Failure):
+                is_an_edit = any(map(is_a_change, fact.value.goals))  # the diff shows what became of those
+                if fact.value.cause is Cause.WORK and not is_an_edit:
+                    failures.setdefault(EntryIdentity(entry.id, fact.step.end_time).shared, (conversation, entry))
+        for conversation in conversations:
+            findings = Findings(conversation.session, checkers)
+            of_work = {entry for owner, entry in failures.values() if owner is conversation}
+            self.problems += self._problems_in(conversation, findings, of_work)
+            if stop := _unfinished(conversation, findings):
+                self.unfinished.append((conversation, stop))
 
     @property
     def last_runs(self) -> list[CheckRun]:
@@ -128,39 +131,46 @@ class Verification:
             later += [one for one in changes if not one.failed and conversation.path_of(one) in paths]
         return max([last, *later], key=_order)
 
-    def _was_fixed_elsewhere(self, problem: OpenProblem) -> bool:
-        entry = problem.resolution.finding.entries[-1]
-        failed = [at for at, run in enumerate(self.runs) if run.entry is entry and run.check.passed is False]
-        return bool(failed) and all(map(self._is_fixed, failed))
+    def _problems_in(self, conversation: Conversation, findings: Findings, of_work: set[Entry]) -> list[OpenProblem]:
+        """A check is fixed only by a run on these commits. Other work, such as a push, may be done at any time."""
+        session = conversation.session
+        failed = ((at, run) for at, run in enumerate(self.runs) if run.check.passed is False)
+        of_checks = {run.entry for at, run in failed if run.conversation is conversation and not self._is_fixed(at)}
+        resolutions = []
+        for entry in of_checks:
+            last = next(one for one in reversed(conversation.observed) if session.tree.leads_to(entry.index, one.index))
+            resolutions += [one for one in _resolved(findings, entry, last) if one.state in OPEN_STATES]
+        for entry in (one for one in of_work if not findings.outcome(one).failed_checks):
+            found = _resolved(findings, entry, session.branch_end(entry))
+            resolutions += [one for one in found if one.state is ResolutionState.STILL_FAILING]
+        return [OpenProblem(conversation, findings, last) for *_, last in problems_among(findings, resolutions)]
 
     def _is_fixed(self, position: int) -> bool:
         return self._ledger.of_check(self._comparable[position][1], position).state is ResolutionState.FIXED_LATER
 
 
-def _runs_in(conversation: Conversation, resolver: BranchResolver) -> Iterator[CheckRun]:
-    observed = set(conversation.observed)
-    for entry, check in resolver.checks:
-        if entry in observed and (top := _top_of(conversation, check.scope.folder)):
-            yield CheckRun(conversation, entry, check, conversation.time_of(entry) or 0, top)
+def _runs_in(conversation: Conversation) -> Iterator[CheckRun]:
+    for entry, (step, _, check) in conversation.facts_of(Check):
+        if top := _top_of(conversation, check.scope.folder):
+            yield CheckRun(conversation, entry, check, step.end_time or 0, top)
 
 
-def _problems_in(conversation: Conversation, findings: Findings, resolver: BranchResolver) -> Iterator[OpenProblem]:
-    """A check counts as fixed only by a run on these commits. Other work, such as a push, may be done at any time."""
+def _resolved(findings: Findings, entry: Entry, last: Entry) -> Iterator[Resolution]:
+    """Yield what became of a failure by the last entry. Most are fixed within a few steps, so look there first."""
+    if kind := findings.outcome(entry).problem:
+        finding = Finding(kind, entry, (entry,))
+        path = findings.session.path_to(last)
+        del path[: path.index(entry)]
+        soon = BranchResolver(findings, path[:_ENTRIES_TO_A_QUICK_FIX]).resolve(finding)
+        yield BranchResolver(findings, path).resolve(finding) if soon.state in OPEN_STATES else soon
+
+
+def _unfinished(conversation: Conversation, findings: Findings) -> Entry | None:
     session = conversation.session
-    observed = {entry for entry in conversation.observed if resolver.covers(entry)}
-    in_repository = {run.entry for run in _runs_in(conversation, resolver) if run.check.passed is False}
-    turns = {session.turn_of(entry).first: session.turn_of(entry) for entry in conversation.observed}
-    found = (one for turn in turns.values() for one in findings.faults_in(turn) if one.kind in _ABOUT_THE_WORK)
-    resolutions = [resolver.resolve(one) for one in found if observed.issuperset(one.entries)]
-    to_the_end = None
-    for *_, last in resolver.problems(one for one in resolutions if one.state in OPEN_STATES):
-        entry = last.finding.entries[-1]
-        if entry in in_repository:
-            yield OpenProblem(conversation, findings, last)
-        elif last.state is ResolutionState.STILL_FAILING and not findings.outcome(entry).failed_checks:
-            to_the_end = to_the_end or BranchResolver(findings, session.path_to(session.branch_end(entry)))
-            if to_the_end.resolve(last.finding).state is ResolutionState.STILL_FAILING:
-                yield OpenProblem(conversation, findings, last)
+    if conversation.delegated_by or conversation.entries[-1:] != [session.leaf]:
+        return None
+    stop = unfinished_work(findings, session.path_to(session.leaf))
+    return stop.entry if stop else None
 
 
 def _time_of_commit(commit: CommitBlame, last_edit: float) -> float:

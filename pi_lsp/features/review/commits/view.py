@@ -95,19 +95,20 @@ class CommitsView:
     def _quote(self, said: Said, limit: int) -> Iterator[Block]:
         link = self._link(said.conversation, said.entry)
         when = "" if said.entry.kind is Kind.USER else "during the turn"
-        question = said.answers and f"in answer to: “{_ending_of(said.answers)}”"
+        question: list[doc.Span] = [Faint("The agent had said: "), doc.InlineProse(_ending_of(said.answers))]
         ref = said.conversation.session.ref(said.entry)
         if self._for_page:
             prompt = doc.Prose(said.text, _CHARS_ON_A_PAGE, as_typed=True)
             is_long = len(said.text) > limit or words.line_count(said.text) > _LINES_ON_A_PAGE
-            heading = line(link, Faint(words.joined(when, question)), target=ref)
+            heading = line(link, Faint(when), target=ref)
+            yield from [line(*question)] if said.answers else []
             yield doc.Box(doc.Role.PROMPT, [heading, doc.Box(doc.Role.LONG, [prompt]) if is_long else prompt])
             return
         yield item(
             link, f" {when}: " if when else " ", f"“{words.cut_middle(words.one_line(said.text), limit)}”", target=ref
         )
-        if question:
-            yield item(Faint(question), target=ref, depth=1)
+        if said.answers:
+            yield item(*question, target=ref, depth=1)
 
     def _openers_with_work(self) -> set[Entry]:
         return {turn.conversation.session.opener(turn.entry) for one in self._facts.commits for turn in one.turns}
@@ -127,7 +128,7 @@ class CommitsView:
         ]:
             rows.append(item(Badge("? not known"), f" The logs do not show who wrote or checked {', '.join(unknown)}."))
         if facts.conversations:
-            tested = any(commit.needs_checks for commit in facts.commits) and "Tests ran after the last edit."
+            tested = any(commit.needs_checks for commit in facts.commits) and "Tests ran after the last recorded edit."
             yield from rows or [line(words.spaced("Nothing is known to be failing.", tested or ""))]
         for conversation, entry in facts.unfinished:
             link = self._link(conversation, entry)
@@ -217,13 +218,14 @@ class CommitsView:
 
     def _unaccounted(self) -> Iterator[Block]:
         for commit in self._facts.commits:
-            rows = [
-                item(f"{commit.name} ", Mono(file), f" · {line_numbers(lines)}" if lines else "")
-                for file, lines in commit.unaccounted[:_MOST_ROWS]
-            ]
-            yield from (*rows, *_more(len(commit.unaccounted)))
+            if not commit.turns:
+                yield item(f"All of {commit.name}: {words.count(len(commit.unaccounted), 'file')}")
+                continue
+            for file, lines in commit.unaccounted[:_MOST_ROWS]:
+                yield item(f"In {commit.name}: ", Mono(file), f" · {line_numbers(lines)}" if lines else "")
+            yield from _more(len(commit.unaccounted))
         if any(commit.unaccounted for commit in self._facts.commits):
-            cause = "A person, a generator or a session whose log is not here may have made them."
+            cause = "A person, a program or a session whose log is not here may have made them, even after the checks."
             yield from (line(Faint(note)) for note in (cause, *self._facts.gaps))
 
     def _cost(self) -> Iterator[Block]:
@@ -255,7 +257,8 @@ def _gist_of(conversation: Conversation, prompt: Entry | None) -> str:
 
 
 def _ending_of(text: str) -> str:
-    return words.cut_start(words.one_line(text), _QUESTION_CHARS)
+    whole = words.one_line(text)
+    return whole if len(whole) <= _QUESTION_CHARS else f"…{whole[-_QUESTION_CHARS:]}"
 
 
 def _last_time(conversation: Conversation) -> float:

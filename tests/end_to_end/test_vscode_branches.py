@@ -1,0 +1,51 @@
+"""In a real VS Code: from a branch or a commit to its conversations, and from two retries to their comparison."""
+
+from playwright.sync_api import expect
+
+from tests.features.fork.test_compare import attempts  # noqa: F401
+from tests.features.review.test_commits import PASSED, add
+from tests.features.review.test_commits import code as source
+from tests.support import tools
+from tests.support.repository import Repo
+from tests.support.synth import START_MS
+from tests.support.work import Work
+
+
+def test_a_branch_a_commit_and_two_attempts(vscode, tmp_path, sessions, attempts):  # noqa: F811
+    theirs = Repo(tmp_path / "theirs")
+    theirs.commit({"cart.py": source("cart")}, START_MS - 86_400_000)
+    theirs.git("switch", "-qc", "feature")
+    work = Work(7, "/Users/a/store")
+    work.user("charge tax on every order")
+    first = add(work, theirs, "tax", PASSED)
+    work.user("and the levy")
+    add(work, theirs, "levy")
+    work.save_in(sessions)
+    clone = Repo(tmp_path / "clone", theirs)
+
+    window = vscode(clone.top, env=tools.isolated(tmp_path))
+    window.settings["git.enabled"] = True
+    with window as code:
+        code.session_row("This project")
+        code.session_row("set the rate to 7").click(modifiers=["Control"])
+        code.session_row("set the rate to 9").click(modifiers=["Control"])
+        code.session_row("set the rate to 9").click(button="right")
+        code.menu("Compare Branches or Sessions")
+        expect(code.page_with("Net changes").locator(".sides").nth(1)).to_contain_text("1 passed")
+        code.screenshot(tmp_path / "compare.png")
+
+        code.page.locator('.activitybar .action-item:has([aria-label^="Source Control"])').click()
+        code.shows(".pane-header", "Changes").hover()
+        code.page.get_by_role("button", name="Review This Branch").click()
+        page = code.page_with("Review of feature")
+        expect(page.locator("main")).to_contain_text("never checked")
+        code.screenshot(tmp_path / "branch.png")
+        page.get_by_role("link", name=first[:8]).first.click()
+        expect(code.page_with(f"Review of commit {first[:8]}").locator("main")).not_to_contain_text("and the levy")
+
+        code.open("levy.py")
+        code.page.locator('.activitybar .action-item:has([aria-label^="Explorer"])').click()
+        code.shows(".pane-header", "Timeline").click()
+        code.shows(".timeline-tree-view .monaco-list-row", "Change").click(button="right")
+        code.menu("Which Session Made This?")
+        expect(code.page_with("No check ran").locator("main")).not_to_contain_text("charge tax")
