@@ -2,8 +2,10 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
+from functools import cache, cached_property
+from itertools import accumulate
 from threading import Lock
 
 from pi_lsp.attribution.file_actions import BlamedLog
@@ -14,7 +16,7 @@ from pi_lsp.family.copies import lineages_of
 from pi_lsp.git.local_checkouts import LocalCheckouts, contains
 from pi_lsp.git.placement import Comparison, RepositoryMatch, SessionTraces, match_sessions
 from pi_lsp.git.repository import GitError, Repository, Revision
-from pi_lsp.search.fact_lookup import read_facts
+from pi_lsp.search.fact_lookup import FactLookup, read_facts
 from pi_lsp.store import Card, Listing, Store
 from pi_lsp.store.checkouts import Checkout
 from pi_lsp.store.other_machines import Clone, Relation, Verdict
@@ -23,34 +25,38 @@ _AT_A_GLANCE = Comparison(files_at_each_end=2, with_history=False)
 _ON_A_CLOSER_LOOK = Comparison(files_at_each_end=6)
 _SECONDS_UNTIL_MERGED = 30 * DAY_SECONDS
 """A clone whose HEAD is this much newer than a session is taken to have all that it will get of that session's work."""
-_LOGS_AT_ONCE = 200
-_UNINDEXED_BYTES_AT_ONCE = 16 << 20
+_PATIENCE_FOR_A_NEW_FOLDER = 5
+_LOGS_AT_ONCE = 400
+_UNINDEXED_BYTES_AT_ONCE = 8 << 20
 
 _lock = Lock()
 
 
 def recognise(store: Store, listing: Listing, checkout: Checkout, seconds: float) -> int:
-    """Reach a verdict on each log that needs one. Return how many are left when time runs out."""
-    deadline = time.monotonic() + seconds
+    """Reach a verdict on each log that needs one. Return how many are left when time runs out.
+
+    One verdict speaks for a whole folder, so a folder that has none yet is worth a longer wait.
+    """
+    started = time.monotonic()
     repository, clone = Repository(checkout.top), Clone.of(checkout)
-    with cancellable_lock(_lock), suppress(GitError):  # without git or a commit, only the recorded remotes count
+    cards = [card for card in listing.from_elsewhere if card.agent not in listing.exclusion.agents]
+    with suppress(GitError):  # without git or a commit, only the recorded remotes count
         (head,) = repository.log("-1", "HEAD", "--")
-        known = store.catalog.verdicts.get(clone, {})
-        cards = [card for card in listing.from_elsewhere if card.agent not in listing.exclusion.agents]
-        waiting = [card for card in cards if not _holds(known.get(card.path), card, head)]
-        if not waiting:
-            return 0
         judge = _Judge(repository, head)
-        left = len(waiting)
-        with read_facts(store) as facts:
-            backlog = {card: facts.backlog([card]) for card in _likeliest_first(repository, waiting)}
-        for batch in _batches(backlog):
-            with read_facts(store) as facts:
-                logs = [BlamedLog(facts.log(card), lineages_of(listing)) for card in batch]
-                store.catalog.add_verdicts(clone, judge.verdicts({log.card: log.traces for log in logs}))
-            left -= len(batch)
-            if time.monotonic() > deadline:
-                return left
+        while True:
+            with cancellable_lock(_lock):
+                known = store.catalog.verdicts.get(clone, {})
+                waiting = [card for card in cards if not _holds(known.get(card.path), card, head)]
+                if not waiting:
+                    break
+                decided = {card.cwd for card in cards if card.path in known and known[card.path].decides_its_folder}
+                patience = 1 if all(card.cwd in decided for card in waiting) else _PATIENCE_FOR_A_NEW_FOLDER
+                if time.monotonic() - started > seconds * patience:
+                    return len(waiting)
+                with read_facts(store) as facts:
+                    batch = _batch_of(facts, _likeliest_first(judge, waiting, decided))
+                    logs = [BlamedLog(facts.log(card), lineages_of(listing)) for card in batch]
+                    store.catalog.add_verdicts(clone, judge.verdicts({log.card: log.traces for log in logs}))
     return 0
 
 
@@ -62,36 +68,30 @@ def _holds(verdict: Verdict | None, card: Card, head: Revision) -> bool:
     return is_the_same_log and verdict.until_head_leaves in ("", head.hash)
 
 
-def _likeliest_first(repository: Repository, cards: Sequence[Card]) -> list[Card]:
-    """Take a log of each folder before the second of any, since one verdict speaks for a whole folder."""
-    checkouts = LocalCheckouts(repository)
-    closeness = {cwd: checkouts.closeness(cwd) for cwd in {card.cwd for card in cards}}
+def _likeliest_first(judge: "_Judge", cards: Sequence[Card], decided: Container[str]) -> list[Card]:
+    """Take a log of each folder before the second of any."""
     counts: Counter[str] = Counter()
     ranks = {}
     for card in cards:
         counts[card.cwd] += 1
-        ranks[card] = counts[card.cwd], closeness[card.cwd]
+        ranks[card] = card.cwd in decided, counts[card.cwd], judge.closeness(card.cwd)
     return sorted(cards, key=ranks.__getitem__)
 
 
-def _batches(backlog: dict[Card, int]) -> Iterator[list[Card]]:
-    batch: list[Card] = []
-    unindexed = 0
-    for card, size in backlog.items():
-        batch.append(card)
-        unindexed += size
-        if len(batch) == _LOGS_AT_ONCE or unindexed > _UNINDEXED_BYTES_AT_ONCE:
-            yield batch
-            batch, unindexed = [], 0
-    if batch:
-        yield batch
+def _batch_of(facts: FactLookup, cards: Sequence[Card]) -> Sequence[Card]:
+    unindexed = accumulate(facts.backlog([card]) for card in cards[:_LOGS_AT_ONCE])
+    return cards[: max(1, sum(size <= _UNINDEXED_BYTES_AT_ONCE for size in unindexed))]
 
 
 class _Judge:
     def __init__(self, repository: Repository, head: Revision) -> None:
         self._repository = repository
         self._head = head
-        self._names = {file_name(path) for path in repository.files(head.hash)}
+        self.closeness = cache(LocalCheckouts(repository).closeness)
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return {file_name(path) for path in self._repository.files(self._head.hash)}
 
     def verdicts(self, traces: dict[Card, SessionTraces]) -> dict[Card, Verdict]:
         """Text is compared only for a session that touched a file whose name the repository has."""

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
+from pi_lsp.attribution.changed_files import uncommitted_files
 from pi_lsp.attribution.named_commits import working_repositories
 from pi_lsp.document import choices, words
 from pi_lsp.document.blocks import Choice
@@ -34,8 +35,10 @@ def branch_choices(store: Store, repo: str) -> CommitChoices:
     # This has the merges or, for a team that squashes, the commit of each pull request.
     landed = [_of_commit(repository, one) for one in _log(repository, "--first-parent")]
     named = [_review(repository, name, name, "A branch") for name in others]
-    local = own if has_commits else _review(repository, UNCOMMITTED, "Uncommitted changes", "")
-    return CommitChoices(None, [local, *named[:_BRANCHES_FIRST], *landed, *named[_BRANCHES_FIRST:]])
+    local = [own] if has_commits else []
+    if not has_commits and uncommitted_files(repository)[0]:
+        local.append(_review(repository, UNCOMMITTED, "Uncommitted changes", ""))
+    return CommitChoices(None, [*local, *named[:_BRANCHES_FIRST], *landed, *named[_BRANCHES_FIRST:]])
 
 
 def commit_choices(store: Store, repo: str) -> CommitChoices:

@@ -22,6 +22,7 @@ from pi_lsp.session.usage import total
 from pi_lsp.store import Card, Listing, Store
 from pi_lsp.store.agents import agents_of, installed_agents_off
 from pi_lsp.store.config import Config
+from pi_lsp.store.project import Project
 from pi_lsp.store.retention import short_retention
 from pi_lsp.store.walk import Stamp
 
@@ -32,6 +33,7 @@ _TOOLTIP_CHARS = 300
 _WARNINGS_SHOWN = 5
 _DAY_SECONDS = 86400
 _COUNTING_SECONDS = 0.3
+_RECOGNISING_SECONDS = 0.3
 _BYTES_COUNTED_AT_ONCE = 16 << 20
 
 
@@ -90,12 +92,16 @@ class SessionList:
         self._store = store
         self._costs: _Costs = {}
 
-    def current(self, shown: Mapping[str, int], *, large_files_too: bool) -> SessionRows:
-        """Build the rows. `shown` gives the number of sessions to list for each group that the user expanded."""
+    def current(self, shown: Mapping[str, int], *, is_first: bool) -> SessionRows:
+        """Build the rows. `shown` gives the number of sessions to list for each group that the user expanded.
+
+        The first answer skips the costs of large files. Later ones leave recognising other machines to the indexer.
+        """
         listing = self._store.listing()
-        tree = _Tree(self._store, listing, self._costs, shown, time.time())
+        project = self._store.project(seconds=_RECOGNISING_SECONDS if is_first else 0)
+        tree = _Tree(self._store, project, listing, self._costs, shown)
         rows = tree.rows()
-        has_counted = tree.count_costs(large_files_too=large_files_too)
+        has_counted = tree.count_costs(large_files_too=not is_first)
         rows = tree.rows() if has_counted else rows
         offers = list(_offer_rows(self._store.config, listing))
         notes = list(_retention_row(self._store.config))
@@ -124,14 +130,16 @@ def _retention_row(config: Config) -> Iterator[SessionListRow]:
 
 
 class _Tree:
-    def __init__(self, store: Store, listing: Listing, costs: _Costs, shown: Mapping[str, int], now: float) -> None:
-        self._project = store.project()
+    def __init__(
+        self, store: Store, project: Project, listing: Listing, costs: _Costs, shown: Mapping[str, int]
+    ) -> None:
+        self._project = project
         self._cache_dir = store.cache_dir
         self._listing = listing
         self._family = Family(store, listing)
         self._costs = costs
         self._shown = shown
-        self._now = now
+        self._now = time.time()
         self._children: defaultdict[str, list[Card]] = defaultdict(list)
         self._family_time: dict[str, float] = {}
         self._listed: list[Card] = []

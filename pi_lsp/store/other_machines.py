@@ -40,6 +40,10 @@ class Verdict(NamedTuple):
     until_head_leaves: str = ""
     """The clone may not have had the session's work yet. If this is a commit, the verdict holds only at that HEAD."""
 
+    @property
+    def decides_its_folder(self) -> bool:
+        return self.relation in (Relation.MEMBER, Relation.UNRELATED)
+
 
 class Clone(NamedTuple):
     """The clone that verdicts are about. Its worktrees share them."""

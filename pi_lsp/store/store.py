@@ -24,7 +24,7 @@ from pi_lsp.store.walk import Stamp, Walk, WorkspaceFiles, stamp_of
 _FILES_LISTED_QUICKLY = 300
 _REUSE_SECONDS_PER_FILE = 0.001
 _LONGEST_REUSE_SECONDS = 5
-_SECONDS_TO_RECOGNISE = 5
+_SECONDS_TO_RECOGNISE = 1.5
 
 Recognise = Callable[["Store", Listing, Checkout, float], int]
 """This compares other machines' logs with a checkout for some seconds, and returns how many are left.
@@ -80,7 +80,7 @@ class Store:
     def project(self, folder: str = "", seconds: float = _SECONDS_TO_RECOGNISE) -> Project:
         """Return the user's project, or that of a folder which was named.
 
-        When it is first asked about a log from another machine, it spends up to `seconds` on those that are new to it.
+        When it is first asked about a log from another machine, it spends about `seconds` on those that are new to it.
         """
 
         def members_elsewhere(checkout: Checkout) -> set[str]:

@@ -31,7 +31,7 @@ def test_a_branch_a_commit_and_two_attempts(vscode, tmp_path, sessions, attempts
         code.session_row("set the rate to 9").click(modifiers=["Control"])
         code.session_row("set the rate to 9").click(button="right")
         code.menu("Compare Branches or Sessions")
-        expect(code.page_with("Net changes").locator(".sides").nth(1)).to_contain_text("1 passed")
+        expect(code.page_with("Net changes").locator(".sides").nth(1)).to_contain_text("1 check passed")
         code.screenshot(tmp_path / "compare.png")
 
         code.page.locator('.activitybar .action-item:has([aria-label^="Source Control"])').click()
@@ -40,11 +40,12 @@ def test_a_branch_a_commit_and_two_attempts(vscode, tmp_path, sessions, attempts
         page = code.page_with("Review of feature")
         expect(page.locator("main")).to_contain_text("never checked")
         code.screenshot(tmp_path / "branch.png")
+        expect(page.locator("#notice")).to_be_hidden()
         page.get_by_role("link", name=first[:8]).first.click()
         expect(code.page_with(f"Review of commit {first[:8]}").locator("main")).not_to_contain_text("and the levy")
 
-        code.open("levy.py")
         code.page.locator('.activitybar .action-item:has([aria-label^="Explorer"])').click()
+        code.shows(".explorer-folders-view .monaco-list-row", "levy.py").click()
         code.shows(".pane-header", "Timeline").click()
         code.shows(".timeline-tree-view .monaco-list-row", "Change").click(button="right")
         code.menu("Which Session Made This?")

@@ -100,7 +100,9 @@ def _net_change(attempt: Attempt) -> str:
 def _check_results(attempt: Attempt) -> str:
     results = [run.check.passed for run in attempt.checks]
     names = {False: "failed", True: "passed", None: "without a result"}
-    counts = (f"{results.count(result)} {name}" for result, name in names.items() if result in results)
+    counts = (
+        f"{words.count(results.count(result), 'check')} {name}" for result, name in names.items() if result in results
+    )
     return ", ".join(counts) or "no check"
 
 

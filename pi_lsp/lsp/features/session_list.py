@@ -22,9 +22,11 @@ _AGE_SECONDS = 60  # the rows show ages in minutes
 def register(server: Server) -> None:
     sessions = SessionList(server.store)
 
-    async def wait_for_change(listing: object) -> None:
+    async def wait_for_change(listing: object, verdict_writes: int) -> None:
         deadline = time.monotonic() + _AGE_SECONDS
         while (started := time.monotonic()) < deadline and await in_thread(server.store.listing) is listing:
+            if server.store.catalog.verdict_writes != verdict_writes:
+                return
             await asyncio.sleep(max(_POLL_SECONDS, (time.monotonic() - started) * _REST_PER_SECOND_OF_WORK))
 
     @server.handler("pi-lsp/sessionList")
@@ -34,14 +36,15 @@ def register(server: Server) -> None:
         if version is not None:
             await asyncio.sleep(_POLL_SECONDS)
         while True:
-            listed = await in_thread(sessions.current, shown, large_files_too=version is not None)
+            verdict_writes = server.store.catalog.verdict_writes
+            listed = await in_thread(sessions.current, shown, is_first=version is None)
             empty = None if listed.rows else await in_thread(no_sessions_message, server.store)
             answer: Json = {"rows": _rows(listed.rows), "empty": empty, "offers": _rows(listed.offers)}
             answer["notes"] = _rows(listed.notes)
             if (new_version := zlib.crc32(json.dumps(answer).encode())) != version:
                 return answer | {"version": new_version}
             if not listed.may_lack_costs:
-                await wait_for_change(listed.listing)
+                await wait_for_change(listed.listing, verdict_writes)
 
 
 def _rows(rows: Sequence[SessionListRow]) -> list[Json]:

@@ -183,7 +183,8 @@ local function pick_commits(title, params)
       actions.view(offered.thisBranch)
       return
     end
-    ui.pick(title, vim.list_slice(offered.items, 1, ui.room_for_rows()), function(chosen)
+    local rows = vim.list_slice(offered.items, 1, math.min(#offered.items, ui.room_for_rows()))
+    ui.pick(title, rows, function(chosen)
       actions.view(chosen.given)
     end)
   end)

@@ -24,10 +24,9 @@ from pi_lsp.session.usage import total
 from pi_lsp.store.references import Reference
 
 _FIRST_PROMPT_CHARS = 1200
-_PROMPT_CHARS = 500
+_PROMPT_CHARS = 400
 _LAST_WORDS_CHARS = 900
-_CHARS_ON_A_PAGE = 6000
-_LINES_ON_A_PAGE = 8
+_LAST_WORDS_ON_A_PAGE = 2500
 _GIST_CHARS = 100
 _QUESTION_CHARS = 240
 _MOST_PROMPTS = 30
@@ -36,7 +35,7 @@ _NO_LOG = "The logs show no conversation behind these changes."
 
 
 class CommitsView:
-    """The review as text, or as a page, where a prompt keeps its lines and a link shows only its turn."""
+    """The review as text, or as a page, where the first prompt keeps its lines and a link shows only its turn."""
 
     def __init__(self, facts: CommitsFacts, *, for_page: bool) -> None:
         self._facts = facts
@@ -79,7 +78,7 @@ class CommitsView:
             yield self._heading(conversation)
             shown = _most_telling(said, self._openers_with_work())
             for one in shown:
-                yield from self._quote(one, _FIRST_PROMPT_CHARS if one is said[0] else _PROMPT_CHARS)
+                yield from self._quote(one, is_first=one is said[0])
             if left_out := len(said) - len(shown):
                 yield line(Faint(f"{words.count(left_out, 'more prompt')} not shown."))
 
@@ -92,23 +91,19 @@ class CommitsView:
         about = words.joined(listing.agent_label(card), listing.mark(card), when)
         return line(doc.TextOnly(f"{title} · "), link, Faint(f" · {about}"), target=conversation.session.ref())
 
-    def _quote(self, said: Said, limit: int) -> Iterator[Block]:
+    def _quote(self, said: Said, *, is_first: bool) -> Iterator[Block]:
         link = self._link(said.conversation, said.entry)
-        when = "" if said.entry.kind is Kind.USER else "during the turn"
-        question: list[doc.Span] = [Faint("The agent had said: "), doc.InlineProse(_ending_of(said.answers))]
         ref = said.conversation.session.ref(said.entry)
-        if self._for_page:
-            prompt = doc.Prose(said.text, _CHARS_ON_A_PAGE, as_typed=True)
-            is_long = len(said.text) > limit or words.line_count(said.text) > _LINES_ON_A_PAGE
-            heading = line(link, Faint(when), target=ref)
-            yield from [line(*question)] if said.answers else []
-            yield doc.Box(doc.Role.PROMPT, [heading, doc.Box(doc.Role.LONG, [prompt]) if is_long else prompt])
-            return
-        yield item(
-            link, f" {when}: " if when else " ", f"“{words.cut_middle(words.one_line(said.text), limit)}”", target=ref
-        )
+        if is_first and self._for_page:
+            prompt = doc.Prose(words.cut_middle(said.text, _FIRST_PROMPT_CHARS), as_typed=True)
+            yield doc.Box(doc.Role.PROMPT, [line(link, target=ref), prompt])
+        else:
+            # A request often follows what was pasted, so both ends are kept.
+            text = words.cut_middle(words.one_line(said.text), _FIRST_PROMPT_CHARS if is_first else _PROMPT_CHARS)
+            when = "" if said.entry.kind is Kind.USER else " during the turn:"
+            yield item(link, Faint(when), f" “{text}”", target=ref)
         if said.answers:
-            yield item(*question, target=ref, depth=1)
+            yield item(Faint("The agent had said: "), doc.InlineProse(_ending_of(said.answers)), target=ref, depth=1)
 
     def _openers_with_work(self) -> set[Entry]:
         return {turn.conversation.session.opener(turn.entry) for one in self._facts.commits for turn in one.turns}
@@ -139,7 +134,7 @@ class CommitsView:
             ref = latest.session.ref(entry)
             lead = line("The agent's last words, in ", self._link(latest, entry), ":", target=ref)
             if self._for_page:
-                yield from (lead, doc.Box(doc.Role.QUOTE, [doc.Prose(text, _CHARS_ON_A_PAGE)]))
+                yield from (lead, doc.Box(doc.Role.QUOTE, [doc.Prose(text, _LAST_WORDS_ON_A_PAGE)]))
             else:
                 yield line(*lead.spans, " ", doc.InlineProse(text, _LAST_WORDS_CHARS), target=ref)
 
