@@ -139,7 +139,7 @@ def test_a_python_that_was_built_without_zstd_says_so(monkeypatch):
 
 def test_the_editors_list_names_a_damaged_archive(sessions):
     (sessions / "cut.jsonl.zst").write_bytes(ZSTD.read_bytes()[:-20])
-    (row,) = SessionList(Store()).current({}, large_files_too=False).rows
+    (row,) = SessionList(Store()).current({}, is_first=True).rows
     assert row.label == "Some files cannot be read" and "cut.jsonl.zst is compressed with zstd" in row.tooltip
 
 

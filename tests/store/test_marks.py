@@ -37,7 +37,7 @@ def codex(project, **meta):
 
 
 def side_bar(store):
-    return json.dumps(SessionList(store).current({}, large_files_too=False).rows)
+    return json.dumps(SessionList(store).current({}, is_first=True).rows)
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def test_the_setting_is_named(settings, age, days, in_blame, tmp_path, monkeypat
     repo.commit({"cart.py": "total = 1\n"}, int(time.time() - age * 86400) * 1000)
     repo.write({"cart.py": "total = 1\ntax = 2\n"})
     monkeypatch.chdir(repo.top)
-    for text in (cli("doctor").stdout, str(SessionList(store).current({}, large_files_too=False).notes)):
+    for text in (cli("doctor").stdout, str(SessionList(store).current({}, is_first=True).notes)):
         assert ("cleanupPeriodDays" in text, f"after {days} days" in text) == (bool(days), bool(days))
     for target in (["cart.py:1"], ["cart.py"], ["--commit", "HEAD"], ["--commit", "HEAD", "--json"]):
         assert ("cleanupPeriodDays" in cli("blame", *target).stdout) == in_blame

@@ -96,7 +96,8 @@ def test_other_work_of_the_same_session_is_left_out(repo, sessions):
     data = review(commits[1])
     assert (asked(data), states(data)) == (["add levy"], [("failure", "stayed")])
     assert sum(review(one)["tokens"] for one in commits) == perform.data("stats", work.id)["tokens"]
-    assert "levy is done" in perform.text("review", commits=commits[1])
+    text = perform.text("review", commits=commits[1])
+    assert "levy is done" in text and "tax" not in text and "toll" not in text
 
 
 def test_a_person_commits_and_adds_lines_of_their_own(repo, sessions):

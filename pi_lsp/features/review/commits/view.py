@@ -14,7 +14,6 @@ from pi_lsp.document.findings import RESULT_BADGES, describe_finding
 from pi_lsp.document.gaps import line_numbers
 from pi_lsp.document.tool_summaries import shorten_paths
 from pi_lsp.family.names import shortest_name
-from pi_lsp.family.titles import card_title
 from pi_lsp.features.review.commits.conversations import Conversation
 from pi_lsp.features.review.commits.facts import CommitsFacts, CommitTurn, ReviewedCommit
 from pi_lsp.features.review.commits.requests import Said, last_words, said_in
@@ -73,23 +72,28 @@ class CommitsView:
     def _asked(self) -> Iterator[Block]:
         if not self._facts.conversations:
             yield line(_NO_LOG)
-        for conversation, group in groupby(self._said, key=lambda said: said.conversation):
+        for _, group in groupby(self._said, key=lambda said: said.conversation):
             said = list(group)
-            yield self._heading(conversation)
+            yield self._heading(said[0])
             shown = _most_telling(said, self._openers_with_work())
             for one in shown:
                 yield from self._quote(one, is_first=one is said[0])
             if left_out := len(said) - len(shown):
                 yield line(Faint(f"{words.count(left_out, 'more prompt')} not shown."))
 
-    def _heading(self, conversation: Conversation) -> Block:
+    def _heading(self, said: Said) -> Block:
+        conversation = said.conversation
         card, listing = conversation.card, self._facts.listing
         periods = list(conversation.periods())
         when = periods and words.dates(periods[0].start, periods[-1].end)
-        title = words.gist(card_title(listing, card), _GIST_CHARS)
-        link = Link(Reference(shortest_name(listing, card)).as_typed, conversation.session.ref(), title)
+        # A session is named after its start, which may be about something else.
+        session = conversation.session
+        is_from_its_start = session.of_kind(Kind.USER)[:1] == [said.entry]
+        title = words.gist(session.name, _GIST_CHARS) if session.name and is_from_its_start else "Session"
+        reference = Reference(shortest_name(listing, card)).as_typed
+        link = Link(reference, session.ref(), f"{title} {reference}")
         about = words.joined(listing.agent_label(card), listing.mark(card), when)
-        return line(doc.TextOnly(f"{title} · "), link, Faint(f" · {about}"), target=conversation.session.ref())
+        return line(doc.TextOnly(f"{title} "), link, Faint(f" · {about}"), target=conversation.session.ref())
 
     def _quote(self, said: Said, *, is_first: bool) -> Iterator[Block]:
         link = self._link(said.conversation, said.entry)
