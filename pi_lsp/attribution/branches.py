@@ -13,6 +13,7 @@ from pi_lsp.search.fact_lookup import LogFacts, read_facts
 from pi_lsp.search.facts import FileFact
 from pi_lsp.store import Store
 
+_BYTES_SCANNED_ON_A_GUESS = 4 << 20
 _PREFIXES = ("refs/heads/", "origin/")
 
 
@@ -23,13 +24,18 @@ class BranchPeriod(NamedTuple):
     period: Period
 
 
-def work_on_branch(store: Store, name: str) -> dict[str, list[Period]]:
-    """Map the path of each log that was on the branch to the periods in which it worked for it."""
+def work_on_branch(store: Store, name: str, *, is_a_guess: bool = False) -> dict[str, list[Period]]:
+    """Map the path of each log that was on the branch to the periods in which it worked for it.
+
+    If the name may well be a mere word, it is not worth a long scan of what the index lacks.
+    """
     names = {name, *map(name.removeprefix, _PREFIXES)}
     files = store.listing().files
     found = {}
     with read_facts(store) as facts:
         cards = {card for card in files if card.branch in names}
+        if is_a_guess and facts.backlog(files) > _BYTES_SCANNED_ON_A_GUESS:
+            files = [card for card in files if not facts.backlog([card])]
         cards.update(card for one in names for card in facts.that_may_be_on(one, files))
         for card in cards:
             if periods := [one.period for one in branch_periods(facts.log(card)) if one.name in names]:

@@ -7,7 +7,6 @@ from typing import TypeVar
 
 from pi_lsp.activity.commits import Commit
 from pi_lsp.attribution.branches import work_on_branch
-from pi_lsp.attribution.commit_blame import blame_commits, without_weak_guesses
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.errors import NotFoundError, PiLspError
 from pi_lsp.git.placement import known_commits
@@ -77,7 +76,7 @@ def sessions_behind(store: Store, name: str) -> dict[Card, str]:
                 lines.update(_lines_by_session(facts, listing, repository, name))
         lines.update({card: 0 for card, _ in _makers(facts, listing, name)})
     found = {listing.original(card): f"worked on {name}" for card, _ in lines.most_common()}
-    on_branch = work_on_branch(store, name)
+    on_branch = work_on_branch(store, name, is_a_guess=not lines and "/" not in name)
     return found | {card: f"on branch {name}" for card in listing.sessions if card.path in on_branch}
 
 
@@ -85,6 +84,8 @@ def _lines_by_session(facts: FactLookup, listing: Listing, repository: Repositor
     lines: Counter[Card] = Counter()
     if not HASH.fullmatch(name) and not Branches(repository).find(name):
         return lines
+    from pi_lsp.attribution.commit_blame import blame_commits, without_weak_guesses  # most words end above
+
     for blame in blame_commits(facts, listing, repository, commit_range(repository, name).revisions):
         for turn in without_weak_guesses(blame).contributions:
             lines[turn.action.log.card] += turn.lines

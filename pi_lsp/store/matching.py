@@ -24,8 +24,9 @@ def looks_like_an_id(text: str) -> bool:
 
 
 def is_an_id(listing: Listing, text: str) -> bool:
-    """Check for a session's whole id, or for the short one that lists show."""
-    return looks_like_an_id(text) and any(text in (card.id, short_id(card.id)) for card in listing.sessions)
+    """Check for the start of a session's id, or for the short id that lists show."""
+    ids = (one for card in listing.sessions for one in (card.id, short_id(card.id)))
+    return looks_like_an_id(text) and any(one.startswith(text) for one in ids)
 
 
 def by_id(cards: Iterable[Card], fragment: str) -> list[Card]:
