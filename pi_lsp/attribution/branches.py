@@ -9,8 +9,10 @@ from pi_lsp.activity.commits import Commit, CommitRole
 from pi_lsp.activity.file_events import FileEventKind, Method
 from pi_lsp.base.paths import is_inside_folder
 from pi_lsp.base.period import Period
+from pi_lsp.family.titles import USUAL_BRANCHES
 from pi_lsp.search.fact_lookup import LogFacts, read_facts
-from pi_lsp.search.facts import FileFact
+from pi_lsp.search.facts import Fact, FileFact
+from pi_lsp.session import Status
 from pi_lsp.store import Store
 
 _BYTES_SCANNED_ON_A_GUESS = 4 << 20
@@ -46,8 +48,8 @@ def work_on_branch(store: Store, name: str, *, is_a_guess: bool = False) -> dict
 def branch_periods(log: LogFacts) -> list[BranchPeriod]:
     """Divide all of a session's time among its branches.
 
-    People often start on the main branch, and make another only to commit. So what was done since the last commit
-    goes along to a branch that is new, or that is entered with uncommitted edits.
+    People often start on the main branch, and make another only to commit. So what was done there since the last
+    commit goes along to a branch that is new, or that is entered with uncommitted edits.
     """
     current = "" if log.card.branch == DETACHED else log.card.branch
     if all(fact.value.name == current for fact in log.of(Branch)):
@@ -60,11 +62,20 @@ def branch_periods(log: LogFacts) -> list[BranchPeriod]:
         elif isinstance(event, Commit):
             uncommitted_since, has_edits = time, False
         elif event.name != current:
-            if current and not (event.is_new or has_edits):
-                uncommitted_since = time
+            if current and not (current in USUAL_BRANCHES and (event.is_new or has_edits)):
+                uncommitted_since, has_edits = time, False
             current = event.name
             starts.append((uncommitted_since, current))
     return [BranchPeriod(name, Period(start, end)) for (start, name), (end, _) in pairwise([*starts, (inf, "")])]
+
+
+def likely_commits(log: LogFacts) -> list[Fact[Commit]]:
+    """Include a quiet commit whose call succeeded, though a later command may have hidden its failure."""
+    return [
+        fact
+        for fact in log.of(Commit)
+        if fact.value.role is CommitRole.MADE or (fact.value.subject and fact.step.status is Status.OK)
+    ]
 
 
 def _events(log: LogFacts) -> list[tuple[float, FileFact | Branch | Commit]]:
@@ -78,7 +89,6 @@ def _events(log: LogFacts) -> list[tuple[float, FileFact | Branch | Commit]]:
     for step, number, branch in log.of(Branch):
         events.append((step.end_time or step.time or 0, number, branch))
         ranks[step.place, branch.name] = number
-    for step, _, commit in log.of(Commit):
-        if commit.role is CommitRole.MADE:
-            events.append((step.end_time or 0, ranks.get((step.place, commit.branch), inf), commit))
+    for step, _, commit in likely_commits(log):
+        events.append((step.end_time or 0, ranks.get((step.place, commit.branch), inf), commit))
     return [(time, event) for time, _, event in sorted(events, key=lambda event: event[:2])]

@@ -99,7 +99,8 @@ def blame_commits(
 def without_weak_guesses(blame: CommitBlame) -> CommitBlame:
     """Keep the sessions that worked for this very commit, since each brings a whole conversation with it.
 
-    A session for which there are only guesses must account for half of the new lines, with what it did that day.
+    A session for which there are only guesses must account for half of the new lines, with what it did that day, and
+    in the checkout where the commit was made.
     """
     origins = {file.path: file.origin for file in blame.files}
     certain = {credit.action.log for credit in blame.credits if credit.rule in _NAME_THE_FILE}
@@ -112,6 +113,8 @@ def without_weak_guesses(blame: CommitBlame) -> CommitBlame:
     credits = [credit for credit in blame.credits if credit.action.log in certain or not is_moved_text(credit)]
     lines = Counter(credit.action.log for credit in credits if credit.line is not None)
     likely = {credit.action.log for credit in credits if 2 * lines[credit.action.log] >= blame.added}
+    if blame.committer:
+        likely = {log for log in likely if not set(log.tops).isdisjoint(blame.committer.log.tops)}
     kept = certain | likely
     return blame._replace(credits=[credit for credit in credits if credit.action.log in kept])
 

@@ -11,7 +11,7 @@ from pi_lsp.activity.edits.line_hashes import hash_of, hashes_of, packed, unpack
 from pi_lsp.activity.edits.line_match import EditText, FileText
 from pi_lsp.activity.file_events import FileEventKind, Method
 from pi_lsp.activity.step import Place, Step
-from pi_lsp.base.paths import file_name, folders_and_path
+from pi_lsp.base.paths import file_name, folders_and_path, normal_path
 from pi_lsp.family.copies import EntryIdentity, Lineages
 from pi_lsp.git.placement import Placement, SessionTraces
 from pi_lsp.git.seen_text import SeenText, Touch, seen_in_edit, seen_in_read
@@ -45,6 +45,11 @@ class BlamedLog:
     def place(self, placement: Placement | None) -> None:
         self.placement = placement
         self.path_in_repository = cache(placement.path_in_repository) if placement else lambda path: None
+
+    @property
+    def tops(self) -> tuple[str, ...]:
+        """Return its checkouts. Until it is placed, its own folder stands for them."""
+        return self.placement.tops if self.placement else (normal_path(self.card.cwd),)
 
     @cached_property
     def actions(self) -> list["FileAction"]:

@@ -7,7 +7,7 @@ from math import inf
 from typing import NamedTuple
 
 from pi_lsp.activity.shell.commands import Command
-from pi_lsp.activity.shell.writes import may_write_anywhere
+from pi_lsp.activity.shell.writes import may_write_anywhere, without_arguments
 from pi_lsp.attribution.blame_search import BlameSearch
 from pi_lsp.attribution.file_actions import HAS_RUN, BlamedLog
 from pi_lsp.attribution.origins import DAY_SECONDS, LineOrigin
@@ -22,6 +22,7 @@ class ProgramRun(NamedTuple):
 
     time: float
     command: str
+    """This has no arguments. Notes are passed on, and masking cannot trace them to the log that they quote."""
 
 
 class Gaps(NamedTuple):
@@ -115,7 +116,7 @@ def _start_of_a_missing_subagent(
 def _programs_before(log: BlamedLog, origins: list[LineOrigin]) -> Iterator[ProgramRun]:
     for step, _, command in reversed(log.facts.of(Command)):
         if step.status in HAS_RUN and _is_just_before(step.time, origins) and may_write_anywhere(command):
-            yield ProgramRun(step.time or 0, command.text)
+            yield ProgramRun(step.time or 0, without_arguments(command))
 
 
 def _is_just_before(time: float | None, origins: list[LineOrigin]) -> bool:

@@ -1,5 +1,6 @@
 """Turns what a person typed, such as `main..HEAD`, a branch or a merge, into the commits that it means."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -80,7 +81,8 @@ def commit_range(repository: Repository, text: str) -> CommitRange:
         return _UNCOMMITTED_CHANGES
     branches = Branches(repository)
     if text == THIS_BRANCH:
-        head = _revision(repository, branches, "HEAD")
+        if not (head := repository.revision("HEAD")):
+            return _UNCOMMITTED_CHANGES
         own = branches.own_commits(branches.current, head.hash)
         return own._replace(title=branches.current or head.short, has_uncommitted=True)
     if ends := _RANGE.fullmatch(text):
@@ -122,20 +124,22 @@ def _typed_range(repository: Repository, branches: Branches, start: str, end: st
 
 
 def _revision(repository: Repository, branches: Branches, name: str) -> Revision:
-    if _PULL_REQUEST.fullmatch(name):
-        return _pull_request(repository, name)
-    if revision := repository.revision(branches.tips.get(branches.find(name), name)):
+    if revision := repository.revision(branches.tips.get(branches.find(name), name)) or _merge_named(repository, name):
         return revision
+    if _PULL_REQUEST.fullmatch(name):
+        raise NotFoundError(f"No commit in {repository.top} merges pull request {name}.", "Give its branch instead.")
     raise UnknownCommitError(f"{repository.top} has no commit or branch '{name}'.", _ADVICE)
 
 
-def _pull_request(repository: Repository, number: str) -> Revision:
-    """Go by the subject that GitHub gives to a merge or a squash."""
+def _merge_named(repository: Repository, name: str) -> Revision | None:
+    """Find a pull request, or a branch that is deleted, by the subject that git or GitHub gave to its merge."""
+    word = re.escape(name)
+    of_a_branch = rf"Merge (?:pull request #\d+ from [^/]+/{word}|branch '{word}'(?: into .*)?)"
+    subject = rf"Merge pull request {word} .*|.* \({word}\)" if _PULL_REQUEST.fullmatch(name) else of_a_branch
     with suppress(GitError):
-        for revision in repository.log("--fixed-strings", f"--grep={number}", "HEAD", "--branches", "--remotes", "--"):
-            if revision.subject.startswith(f"Merge pull request {number} ") or revision.subject.endswith(f"({number})"):
-                return revision
-    raise NotFoundError(f"No commit in {repository.top} merges pull request {number}.", "Give its branch instead.")
+        revisions = repository.log("--fixed-strings", f"--grep={name}", "HEAD", "--branches", "--remotes", "--")
+        return next((one for one in revisions if re.fullmatch(subject, one.subject)), None)
+    return None
 
 
 def _between(repository: Repository, title: str, bases: Sequence[str], tip: str) -> CommitRange:

@@ -27,6 +27,8 @@ TAX = "def tax(amount):\n    return round(amount * RATE_OF_THE_REGION, 2)\n"
         ("git branch --show-current", "fix/a\n", ["fix/a"]),
         ("git worktree add -b fix/a ../w", "Preparing worktree (new branch 'fix/a')", ["fix/a"]),
         ("git checkout -b fix/a; true", "fatal: a branch named 'fix/a' already exists", []),
+        ("git checkout -q main && git checkout -qb fix/a", "", ["main", "fix/a"]),
+        ("git checkout -q src; git reset -q --hard main; git switch -q -", "", []),
         ("git log", "On branch fix/a", []),
         ("git status -s; cat README.md", "## Install\n\n* item", []),
     ],

@@ -31,6 +31,7 @@ _GIT_LEAVES_FILES_ALONE = frozenset(
 _HOUSEKEEPING = frozenset({"git", "mkdir", "rm", "cp", "mv", "touch", "chmod", "kill", "pkill", "source", ".", "wait"})
 _SHOWS_OLD_TEXT = lazy_regex(
     r"git (?:log(?!.* --oneline)|diff(?! .*--check| --check)|show|blame|grep|stash show)\b|(?:curl|wget|tmux|pi-lsp) "
+    r"|(?:codex exec|claude -p) "
     r"|(?:gh|glab) (?!\w++ (?:create|merge|edit|comment))"
     r"|(?:docker|podman|kubectl|pm2)(?: \S++)*? logs\b|(?:ssh|docker|kubectl) .*\b(?:cat|tail|grep) |\S++ .*\.log(?!\S)"
 )

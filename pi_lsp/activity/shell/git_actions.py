@@ -13,7 +13,7 @@ ORIGINAL_HEAD = "ORIG_HEAD"
 
 _LOOKS_LIKE_A_PATH = lazy_regex(r"\A[./]|/\Z|\*|\.[A-Za-z]\w*\Z")
 _COMMITS_ALL = lazy_regex(r"--all|-[qsnv]*a[a-z]*")
-_NEW_BRANCH = ("-b", "-B", "-c", "-C", "--create", "--orphan")
+_NEW_BRANCH = ("-b", "-B", "-c", "-C", "-qb", "-qB", "-qc", "-qC", "--create", "--orphan")
 _MESSAGE = ("-m", "--message")
 _SOURCE = ("-s", "--source")
 _NOT_A_PLAIN_PATH = lazy_regex(r"[$*?`]|[/\\]:|\{\}")

@@ -8,6 +8,9 @@ from pi_lsp.activity.shell.commands import Command
 from pi_lsp.activity.shell.git_actions import git_actions_of
 from pi_lsp.base.paths import file_name, resolve_path
 
+WHOLE_CHECKOUT = "*"
+"""This is the path of an event in which git puts back any file."""
+
 
 class Transfer(NamedTuple):
     """A move or a copy. The paths are absolute, and the sources may be folders or contain wildcards."""
@@ -32,7 +35,9 @@ def moves_of(command: Command, cwd: str) -> Iterator[FileEvent]:
         yield from _moves(transfer)
     for action in git_actions_of(command, cwd):
         if action.puts_files_back:
-            yield from (FileEvent(FileEventKind.PERHAPS_CHANGED, path, Method.GIT) for path in action.paths or ["*"])
+            yield from (
+                FileEvent(FileEventKind.PERHAPS_CHANGED, path, Method.GIT) for path in action.paths or [WHOLE_CHECKOUT]
+            )
 
 
 def transfer_of(command: Command, cwd: str) -> Transfer | None:

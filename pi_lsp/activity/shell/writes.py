@@ -1,7 +1,7 @@
 """Infers from a shell command's text which files it may have written."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from pi_lsp.activity.edits.line_match import letters
 from pi_lsp.activity.file_events import FileEvent, FileEventKind, Method
@@ -40,6 +40,7 @@ _FORMATTED_ENDINGS = {
 }
 _FORMAT_TASK = lazy_regex(r"(?:format|fmt|prettier)(?:[:_-](?:fix|write|all))?|(?:lint[:_-])?fix")
 _TASK_RUNNERS = frozenset({"make", "just", "task", "mise", "npm", "pnpm", "yarn", "bun"})
+_PLAIN_TASK = lazy_regex(r"[a-z.][\w./:-]*")
 _OUTPUT_OPTION = lazy_regex(r"-o|--?(?:out|dest)[\w-]*")
 _GENERATING_NAME = lazy_regex(r"(?i)gen(?:erat\w*)?\b|\bgen[-_]|codemod|migrat|bump|update|rewrite|rename|replace")
 _GIT_BRINGS_TEXT = frozenset({"apply", "am", "cherry-pick", "revert", "merge", "rebase"})
@@ -81,6 +82,15 @@ def may_write_anywhere(command: Command) -> bool:
         return False
     is_a_check = not _CHECKING_WORDS.isdisjoint(command.words) or command.name in _FORMATTED_ENDINGS
     return "generate" in command.words[:2] or not (is_a_check or command.name in _WRITES_NO_TEXT)
+
+
+def without_arguments(command: Command) -> str:
+    """Name the program with its task or script, such as `make stubs`, but with nothing that could be a credential."""
+    name = command.name_without_version
+    takes_a_task = name in (*_TASK_RUNNERS, *_PACKAGE_FILES, *_INTERPRETERS, "git")
+    count = 3 if command.words[1:2] == ("run",) else 2
+    task = takewhile(_PLAIN_TASK.fullmatch, command.words[1:count]) if takes_a_task else ()
+    return " ".join([command.name, *task])
 
 
 def may_format(command: Command, path: str) -> bool:

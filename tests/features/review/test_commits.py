@@ -113,7 +113,7 @@ def test_a_person_commits_and_adds_lines_of_their_own(repo, sessions):
     work.save_in(sessions)
     data = review()
     assert checks(data) == [[("pytest", True)]]
-    assert data["commits"][0]["unaccounted"] == [{"file": "hand.py", "lines": [1, 2]}]
+    assert data["commits"][0]["unaccounted"] == [{"file": "hand.py", "lines": [1, 2], "removed": 0}]
 
 
 def test_tests_on_a_stash_or_in_another_project_do_not_count(repo, sessions):
@@ -170,8 +170,9 @@ def test_every_way_to_name_commits(repo, sessions):
     repo.git("switch", "-q", "main")
     repo.git("merge", "-q", "--no-ff", "-m", "Merge pull request #7 from a/feature", "feature")
     assert named("HEAD") == named("#7") == named("feature") == made
-    repo.git("switch", "-q", "feature")
-    assert named("branch") == made
+    repo.git("switch", "-q", "--detach", "feature")
+    repo.git("branch", "-qD", "feature")
+    assert named("branch") == named("feature") == made
 
 
 @pytest.mark.parametrize(
@@ -214,3 +215,89 @@ def test_a_few_copied_lines_do_not_bring_a_conversation_and_its_checks(repo, ses
     copied = repo.commit({"tax.py": code("tax") + code("levy") + code("toll")}, work.ms + 60_000)
     assert perform.data("blame", commit=copied)["turns"]
     assert (asked(review()), checks(review())) == ([], [[]])
+
+
+@pytest.mark.parametrize("switch", ["git checkout -qb other main", "git checkout -q HEAD~1", "git switch -q main"])
+def test_a_pass_on_other_code_fixes_nothing(repo, sessions, switch):
+    work = Work(1, str(repo.top))
+    work.user("add tax")
+    work.write("tax.py", code("tax"))
+    work.bash("pytest", FAILED, error=True)
+    work.bash(f"{switch} && pytest; git checkout -q feature", PASSED)
+    work.commit(repo, {"tax.py": code("tax")})
+    work.bash(switch)
+    work.bash("pytest", PASSED)
+    work.save_in(sessions)
+    assert (checks(review()), states(review())) == ([[("pytest", False)]], [("failure", "stayed")])
+
+
+def test_a_session_that_only_runs_the_tests_counts(repo, sessions):
+    writer, tester, later = (Work(seed, str(repo.top), hour=seed) for seed in (1, 2, 3))
+    writer.user("add tax")
+    writer.bash("git status", "On branch feature")
+    writer.write("tax.py", code("tax"))
+    tester.user("run the tests")
+    tester.bash("pytest", FAILED, error=True)
+    repo.commit({"tax.py": code("tax")}, tester.ms + 60_000)
+    later.user("and again")
+    later.bash("pytest", PASSED)
+    for work in (writer, tester, later):
+        work.save_in(sessions)
+    assert (asked(review()), checks(review())) == (["add tax"], [[("pytest", False)]])
+    assert states(review()) == [("failure", "stayed")]  # nothing says which branch the last session was on
+    later.bash("git status && pytest", f"On branch feature\n{PASSED}")
+    later.save_in(sessions)
+    assert states(review()) == []
+
+
+def test_a_loop_of_quiet_commits_is_cut_at_each_and_keeps_its_request(repo, sessions):
+    work = Work(1, str(repo.top))
+    work.user("make a branch for each finding")
+    work.assistant("Starting with", stop="aborted")
+    work.user("leave the scratch files out")
+    made = []
+    for name in ("tax", "levy"):
+        work.bash(f"git checkout -q main && git checkout -qb {name}")
+        work.write(f"{name}.py", code(name))
+        work.bash(f"pytest tests/test_{name}.py", PASSED)
+        made.append(repo.commit({f"{name}.py": code(name)}, work.ms + 1000, name))
+        work.bash(f"git commit -qam {name}; git push -q")
+    work.save_in(sessions)
+    for name, commit in zip(("tax", "levy"), made, strict=True):
+        assert [one["command"] for one in review(commit)["checks"]] == [f"pytest tests/test_{name}.py"]
+        assert asked(review(commit)) == ["make a branch for each finding", "leave the scratch files out"]
+    assert sum(review(one)["tokens"] for one in made) == perform.data("stats")["tokens"]
+    assert min(perform.data("stats", branch=name)["tokens"] for name in ("tax", "levy")) > review(made[1])["tokens"] / 2
+
+
+def test_a_commit_of_code_that_is_in_no_log_still_has_its_committers_checks(repo, sessions):
+    work = Work(1, str(repo.top))
+    work.user("commit what I wrote")
+    work.bash("pytest", PASSED)
+    work.write("NOTES.md", "The tax is now charged on every order that is placed.\n")
+    work.commit(repo, {"tax.py": code("tax"), "NOTES.md": "The tax is now charged on every order that is placed.\n"})
+    work.save_in(sessions)
+    assert checks(review()) == [[("pytest", True)]]
+
+
+def test_a_fix_that_git_undid_and_a_line_that_a_person_removed(repo, sessions):
+    work = Work(1, str(repo.top))
+    work.user("add tax")
+    work.edit("cart.py", "def cart(amount):\n", "def cart(amount):\n    check_the_stock_of_each_row()\n")
+    work.write("other.py", code("other"))
+    work.bash("pytest", PASSED)
+    work.bash("git checkout -- other.py")
+    work.commit(repo, {"cart.py": "def cart(amount):\n    check_the_stock_of_each_row()\n"})
+    work.save_in(sessions)
+    assert states(review()) == [("unchecked", "unknown")]
+    assert review()["commits"][0]["unaccounted"] == [{"file": "cart.py", "lines": [], "removed": 1}]
+
+
+def test_a_note_on_another_sessions_command_quotes_none_of_its_arguments(repo, sessions):
+    work = Work(1, str(repo.top))
+    work.user("the admin password is Xk29fLq7Zt4mWp8RvB3n")
+    work.bash("./seed.sh Xk29fLq7Zt4mWp8RvB3n")
+    work.save_in(sessions)
+    repo.commit({"hand.py": code("hand")}, work.ms + 60_000)
+    text = perform.text("review", commits="HEAD")
+    assert "`seed.sh`" in text and "Xk29" not in text

@@ -6,39 +6,36 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
 from math import inf
-from typing import NamedTuple
 
-from pi_lsp.activity.commits import Commit, CommitRole
-from pi_lsp.activity.file_events import FileEventKind, Method
-from pi_lsp.activity.findings.findings import PROSE
+from pi_lsp.activity.findings.findings import Findings
+from pi_lsp.activity.findings.outcomes import FindingKind
 from pi_lsp.activity.findings.resolutions import positions_while_stashed
-from pi_lsp.attribution.branches import branch_periods
+from pi_lsp.activity.shell.moves import WHOLE_CHECKOUT
+from pi_lsp.attribution.branches import likely_commits
 from pi_lsp.attribution.commit_blame import CommitBlame
 from pi_lsp.attribution.file_actions import Action, BlamedLog, FileAction
 from pi_lsp.base.paths import normal_path
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.period import Period
 from pi_lsp.document.entry_text import short_text
 from pi_lsp.document.labels import first_and_last_time
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.copies import lineages_of
 from pi_lsp.family.subagents import Subagents
+from pi_lsp.features.review.commits.disturbances import changes_code, is_a_stash, switches_of
+from pi_lsp.git.local_checkouts import contains
 from pi_lsp.git.placement import Placement
 from pi_lsp.search.fact_lookup import FactLookup
 from pi_lsp.search.facts import Fact, Value
-from pi_lsp.session import Entry, Kind, Session
+from pi_lsp.session import CONVERSATION, Entry, Kind, Session
 from pi_lsp.store import Card, Listing, Store
 from pi_lsp.store.cards import only_agrees
 
 _LONGEST_PAUSE = 12 * 3600
 """Talk from before a longer pause is taken to be about something else."""
-_CHANGES_TEXT = (Method.DIRECT, Method.INLINE_SCRIPT, Method.LINE_DELETION, Method.GIT)
-
-
-class Request(NamedTuple):
-    """The prompt behind some work. If it only says "go on", `continues` is the last one before it that says more."""
-
-    prompt: Entry | None
-    continues: Entry | None
+_SAYS_GO_ON = lazy_regex(
+    r"(?i)(?:(?:yes|ok|okay|good|great|please)\W+)*(?:keep going|continue|go on|go ahead|proceed)\b"
+)
 
 
 class Conversation:
@@ -52,11 +49,11 @@ class Conversation:
         self.marks: set[int] = set()
         self.delegated_by: Conversation | None = None
         self._base_time = base_time
-        self.placement = log.placement or Placement((normal_path(log.card.cwd),))
+        self.placement = log.placement or Placement(log.tops)
 
     @cached_property
     def entries(self) -> list[Entry]:
-        """List the work, and the talk that led to it. A subagent did nothing else."""
+        """List the work, and the talk that led to it. A subagent did nothing else, and an onlooker did none of it."""
         if self.delegated_by:
             started = self.card.written or 0
             return [one for one in self.session.path_to(self.session.leaf) if (self.time_of(one) or inf) >= started]
@@ -64,38 +61,30 @@ class Conversation:
         return sorted(found, key=lambda entry: entry.index)
 
     @cached_property
-    def observed(self) -> list[Entry]:
-        """Add what followed while the files stayed as they were, since a check there still tests the commits."""
-        found = set(self.entries)
-        changes = {change.outline.place.result for change in self.changes}
-        for path in self._paths:
-            until = -inf
-            for entry in path:
-                if entry in found:
-                    until = self._end_of_branch(entry) if entry.index in self.marks or until == -inf else until
-                elif until > -inf and entry.index not in changes and self._is_before(entry, until):
-                    found.add(entry)
-                else:
-                    until = -inf
-        return sorted(found, key=lambda entry: entry.index)
-
-    @cached_property
     def changes(self) -> list[FileAction]:
-        """List what the session did to the repository's code. Checks seldom read prose, or mind a formatter."""
-        return [one for one in self.log.actions if changes_code(one) and self.path_of(one) is not None]
+        """List what the session did to the repository's code."""
+        changes = filter(changes_code, self.log.actions)
+        return [one for one in changes if one.event.path == WHOLE_CHECKOUT or self.path_of(one) is not None]
 
     def facts_of(self, kind: type[Value]) -> Iterator[tuple[Entry, Fact[Value]]]:
-        """Yield the observed facts with their results, except those from while the work was stashed."""
-        observed = {entry.index: entry for entry in self.observed if entry.index not in self._stashed}
-        facts = self.log.facts.of(kind)
-        return ((observed[index], fact) for fact in facts if (index := fact.step.place.result) in observed)
+        """Yield the facts about the work with their results, except those from while it was put aside."""
+        last_mark = max(self.marks, default=inf)
+        own = {one.index: one for one in self.entries if one.index <= last_mark and one.index not in self._put_aside}
+        return ((own[index], fact) for fact in self.log.facts.of(kind) if (index := fact.step.place.result) in own)
 
     @cached_property
-    def _stashed(self) -> set[int]:
-        by_git = {one.outline.place.result or 0: one for one in self.log.actions if one.event.method is Method.GIT}
-        steps = ((index, action.step) for index, action in by_git.items())
-        stashing = ((index, step) for index, step in steps if step and "stash" in step.call.command)
-        return set(positions_while_stashed((index, goal) for index, step in stashing for goal in step.goals_met))
+    def _put_aside(self) -> set[int]:
+        """Return the entries at which the work was stashed, or another commit was checked out for a moment."""
+        stashes = {one.outline.place.result or 0: one.step for one in filter(is_a_stash, self.log.actions)}
+        goals = ((index, goal) for index, step in stashes.items() if step for goal in step.goals_met)
+        found = set(positions_while_stashed(goals))
+        switches = [step.place.result or 0 for step in switches_of(self.log)]
+        marks = sorted(self.marks)
+        for _, between_marks in groupby(switches, lambda index: bisect_right(marks, index)):
+            indexes = list(between_marks)
+            for away, back in zip(indexes[::2], indexes[1::2], strict=False):
+                found.update(range(away, max(back, away + 1)))
+        return found
 
     def path_of(self, action: FileAction) -> str | None:
         return self.placement.path_in_repository(action.event.path)
@@ -103,12 +92,20 @@ class Conversation:
     def time_of(self, entry: Entry) -> float | None:
         return self.session.message(entry).time
 
-    def request_behind(self, entry: Entry) -> Request:
-        prompts = (one for one in self.session.backwards(entry) if one.kind is Kind.USER)
-        prompt = next(prompts, None)
-        if prompt is None or self._says_something(prompt):
-            return Request(prompt, None)
-        return Request(prompt, next(filter(self._says_something, prompts), None))
+    def prompts_behind(self, entry: Entry) -> list[Entry]:
+        """Return the entry's prompt. If that only continues or corrects the work, go on to the ones before it."""
+        found = []
+        for prompt in (one for one in self.session.backwards(entry) if one.kind is Kind.USER):
+            found.append(prompt)
+            if not self._continues(prompt):
+                break
+        return found
+
+    def start_of_work_for(self, commit: int) -> Entry:
+        """Return the first of the entries that follows the commit before this one."""
+        results = (fact.step.place.result or 0 for fact in likely_commits(self.log.facts))
+        previous = max((result for result in results if result < commit), default=-1)
+        return next(entry for entry in self.entries if entry.index > previous)
 
     def last_entry_before(self, time: float) -> Entry | None:
         path = self.session.path_to(self.session.leaf)
@@ -131,11 +128,11 @@ class Conversation:
         """An edit on an abandoned branch stays on the disk, so it can be in a commit too."""
         session = self.session
         ends = {session.branch_end(session.entries[index]) for index in self.marks}
-        return list(map(session.path_to, ends)) or [session.path_to(session.leaf)]
+        return list(map(session.path_to, ends))
 
     def _own_part_of(self, path: Sequence[Entry]) -> Iterator[Entry]:
         """Cut the path after each commit. Of a piece that has marks, keep the turns up to the last of them."""
-        commits = {fact.step.place.result for fact in self.log.facts.of(Commit) if fact.value.role is CommitRole.MADE}
+        commits = {fact.step.place.result for fact in likely_commits(self.log.facts)}
         ends = [position + 1 for position, entry in enumerate(path) if entry.index in commits]
         follows_own_commit = False
         for start, end in zip([0, *ends], [*ends, len(path)], strict=True):
@@ -162,29 +159,15 @@ class Conversation:
             first -= 1
         return first
 
-    def _is_before(self, entry: Entry, time: float) -> bool:
-        return time == inf or entry.kind is not Kind.RESULT or (self.time_of(entry) or 0) < time
-
-    def _end_of_branch(self, entry: Entry) -> float:
-        starts = self._branch_starts
-        return starts[bisect_right(starts, (self.time_of(entry) or 0) + 0.0005)]
-
-    @cached_property
-    def _branch_starts(self) -> list[float]:
-        return [*(one.period.start for one in branch_periods(self.log.facts)), inf]
-
     def _has_a_mark(self, entries: Iterable[Entry]) -> bool:
         return any(entry.index in self.marks for entry in entries)
 
-    def _says_something(self, prompt: Entry) -> bool:
-        return not only_agrees(short_text(self.session.message(prompt)))
-
-
-def changes_code(action: Action) -> bool:
-    if not isinstance(action, FileAction) or PROSE.fullmatch(action.event.path):
-        return False
-    is_certain = action.event.kind is not FileEventKind.PERHAPS_CHANGED or action.event.method in _CHANGES_TEXT
-    return is_certain and action.event.method is not Method.FORMATTER
+    def _continues(self, prompt: Entry) -> bool:
+        session = self.session
+        text = short_text(session.message(prompt))
+        before = next((one for one in session.backwards(session.parent(prompt)) if one.kind in CONVERSATION), None)
+        is_an_interruption = before and Findings(session).outcome(before).problem is FindingKind.INTERRUPTED
+        return bool(only_agrees(text) or _SAYS_GO_ON.match(text) or is_an_interruption)
 
 
 class Conversations:
@@ -196,6 +179,7 @@ class Conversations:
         self._facts = facts
         self._base_time = base_time
         self._subagents = Subagents(store, listing)
+        self._logs: dict[str, BlamedLog] = {}
         self.by_path: dict[str, Conversation] = {}
 
     def gather(self, commits: Sequence[CommitBlame]) -> list[Conversation]:
@@ -206,6 +190,25 @@ class Conversations:
         for conversation in list(self.by_path.values()):
             self._add_subagents(conversation)
         return sorted(self.by_path.values(), key=lambda one: next(one.periods(), Period()).start)
+
+    def logs_at_work(self, top: str, period: Period) -> list[BlamedLog]:
+        """Return the logs that were active in a checkout, except those that a program started for its own ends."""
+        active = (card for card in self._listing.sessions if period.overlaps(card.created, card.last_active))
+        cards = [card for card in active if not (card.is_automated or card.is_approval_review)]
+        own = [one.log for one in self.by_path.values() if top in one.placement.tops and one.entries]
+        others = (card for card in cards if contains(top, normal_path(card.cwd)))
+        return list(dict.fromkeys([*own, *map(self._log_of, others)]))
+
+    def onlooker(self, log: BlamedLog, top: str) -> Conversation:
+        """Return the log's conversation. It has no entries if the session only ran checks."""
+        if log.card.path not in self.by_path:
+            log.place(Placement((top,)))
+        return self._conversation(log)
+
+    def _log_of(self, card: Card) -> BlamedLog:
+        if card.path not in self._logs:
+            self._logs[card.path] = BlamedLog(self._facts.log(card), lineages_of(self._listing))
+        return self._logs[card.path]
 
     def _mark(self, action: Action) -> None:
         conversation = self._conversation(action.log)
@@ -237,11 +240,12 @@ class Conversations:
 
     def _conversation_of(self, card: Card) -> Conversation | None:
         with suppress(PiLspError, OSError):  # its file may have just been deleted
-            return self._conversation(BlamedLog(self._facts.log(card), lineages_of(self._listing)))
+            return self._conversation(self._log_of(card))
         return None
 
     def _conversation(self, log: BlamedLog) -> Conversation:
         path = log.card.path
         if path not in self.by_path:
+            self._logs[path] = log
             self.by_path[path] = Conversation(log, self._store.sessions.load(path), self._base_time)
         return self.by_path[path]

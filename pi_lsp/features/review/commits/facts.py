@@ -1,11 +1,13 @@
 """Gathers everything that a review of commits shows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from enum import Enum
 from math import inf
 from typing import NamedTuple
 
-from pi_lsp.activity.findings.findings import PROSE
-from pi_lsp.attribution.authorship import DISTINCTIVE_LETTERS, AttributionRule
+from pi_lsp.activity.findings.ending import unfinished_work
+from pi_lsp.activity.findings.findings import PROSE, Findings
+from pi_lsp.attribution.authorship import AttributionRule
 from pi_lsp.attribution.commit_blame import CommitBlame, TurnContribution, blame_commits, without_weak_guesses
 from pi_lsp.base.period import ALL_TIME
 from pi_lsp.document.gaps import commit_gap_notes
@@ -13,6 +15,7 @@ from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.errors import NotFoundError
 from pi_lsp.family.spending import Spend, spending
 from pi_lsp.features.review.commits.conversations import Conversation, Conversations
+from pi_lsp.features.review.commits.unaccounted import Unaccounted, unaccounted_in
 from pi_lsp.features.review.commits.verification import CheckRun, CommitChecks, OpenProblem, Verification
 from pi_lsp.git.ranges import CommitRange
 from pi_lsp.git.repository import Repository
@@ -20,7 +23,7 @@ from pi_lsp.operation.caller import Caller
 from pi_lsp.search.fact_lookup import read_facts
 from pi_lsp.search.index import read_index
 from pi_lsp.search.usage_records import IndexedUsage
-from pi_lsp.session import Entry
+from pi_lsp.session import Entry, Session
 from pi_lsp.store import Listing, Store
 from pi_lsp.store.retention import short_retention
 
@@ -34,11 +37,12 @@ class CommitTurn(NamedTuple):
     has_committed: bool
 
 
-class Unaccounted(NamedTuple):
-    """A change to a file that no turn is credited with. `lines` is empty if the change brought no new line."""
+class Doubt(Enum):
+    """Why a commit is not known to be tested. The value is a label, and a sentence that takes the commits."""
 
-    file: str
-    lines: list[int]
+    NO_CHECK = "never checked", "No check ran after the last edit of {}."
+    NO_RESULT = "no result", "The log does not show how the checks ended that ran after the last edit of {}."
+    NO_TEST = "not tested", "Only builds or linters ran after the last edit of {}."
 
 
 class ReviewedCommit(NamedTuple):
@@ -56,31 +60,32 @@ class ReviewedCommit(NamedTuple):
     @property
     def needs_checks(self) -> bool:
         """Nothing can be said of the checks of a change that is in no log."""
-        return self.checks.last_edit is not None and not all(PROSE.fullmatch(file.path) for file in self.blame.files)
+        return self.checks.window is not None and not all(PROSE.fullmatch(file.path) for file in self.blame.files)
 
     def is_newer_than(self, run: CheckRun) -> bool:
         """Check whether the run came before its last edit."""
-        edit = self.checks.last_edit
-        return edit is not None and run.time < (edit.outline.end_time or 0)
+        return self.checks.window is not None and run.time < self.checks.window.start
 
     @property
-    def is_unchecked(self) -> bool:
-        return self.needs_checks and not self.checks.results
-
-    @property
-    def is_untested(self) -> bool:
-        """A build or a linter ran after its last edit, but no test."""
-        results = self.checks.results
-        return self.needs_checks and bool(results) and not any(check.is_a_test for check in results)
+    def doubt(self) -> Doubt | None:
+        """Say what is lacking in the checks that followed its last edit."""
+        checks = self.checks.all
+        tests = [check for check in checks if check.is_a_test]
+        if not self.needs_checks or any(check.passed is not None for check in tests):
+            return None
+        if not checks:
+            return Doubt.NO_CHECK
+        return Doubt.NO_RESULT if tests or all(check.passed is None for check in checks) else Doubt.NO_TEST
 
 
 class CommitsFacts(NamedTuple):
     """The facts of a review of commits. `gaps` says what the logs may be missing."""
 
-    repository: Repository
     range: CommitRange
     commits: list[ReviewedCommit]
     conversations: list[Conversation]
+    sessions: list[Session]
+    """These are all that may be quoted, with those that only ran checks."""
     last_runs: list[CheckRun]
     problems: list[OpenProblem]
     unfinished: list[tuple[Conversation, Entry]]
@@ -101,22 +106,23 @@ def commits_facts(caller: Caller, repository: Repository, chosen: CommitRange) -
             raise _nothing_to_review(chosen)
         finder = Conversations(store, listing, facts, _time_of_base(repository, chosen))
         conversations = finder.gather(blamed)
-        verification = Verification(conversations, caller.checkers())
+        verification = Verification(blamed, conversations, finder)
         commits = [
-            ReviewedCommit(one, _turns_of(one, finder), verification.checks_of(one), list(_unaccounted_in(one)))
-            for one in blamed
+            ReviewedCommit(one, _turns_of(one, finder), checks, list(unaccounted_in(one, conversations)))
+            for one, checks in zip(blamed, verification.by_commit(), strict=True)
         ]
+        problems = list(verification.problems(caller.checkers()))
         caller.unindexed_bytes = facts.backlog(listing.files)
     caller.warnings += listing.warnings()
     return CommitsFacts(
-        repository=repository,
         range=chosen,
         commits=commits,
         conversations=conversations,
-        last_runs=verification.last_runs,
-        problems=verification.problems,
+        sessions=[one.session for one in finder.by_path.values()],
+        last_runs=verification.last_runs(),
+        problems=problems,
         spends=_spent_in(store, listing, conversations),
-        unfinished=verification.unfinished,
+        unfinished=[(one, stop) for one in conversations if (stop := _stop_of(one))],
         gaps=_gap_notes(commits, listing),
         listing=listing,
         summaries=caller.tool_summaries(),
@@ -158,16 +164,13 @@ def _turns_of(commit: CommitBlame, finder: Conversations) -> list[CommitTurn]:
     return turns
 
 
-def _unaccounted_in(commit: CommitBlame) -> Iterator[Unaccounted]:
-    """A line such as `}` often has no evidence. It counts only beside longer lines, or if its file has no credit."""
-    credited: dict[str, set[int | None]] = {}
-    for credit in commit.credits:
-        credited.setdefault(credit.file, set()).add(credit.line)
-    for file in commit.files:
-        text = file.subject.text
-        indexes = [index for index in file.subject.origins if index not in credited.get(file.path, ())]
-        if file.path not in credited or any(text.sizes[text.hash_at(one)] >= DISTINCTIVE_LETTERS for one in indexes):
-            yield Unaccounted(file.path, [index + 1 for index in indexes])
+def _stop_of(conversation: Conversation) -> Entry | None:
+    """Return the entry at which the log stops in the middle of this work, if it does."""
+    session = conversation.session
+    if conversation.delegated_by or conversation.entries[-1:] != [session.leaf]:
+        return None
+    stop = unfinished_work(Findings(session), session.path_to(session.leaf))
+    return stop.entry if stop else None
 
 
 def _spent_in(store: Store, listing: Listing, conversations: Sequence[Conversation]) -> list[Spend]:

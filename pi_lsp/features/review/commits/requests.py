@@ -44,7 +44,7 @@ def _spoken_entries(conversation: Conversation) -> Iterator[Entry]:
     session = conversation.session
     openers = {session.opener(entry): entry for entry in reversed(conversation.entries)}
     for entry in openers.values():
-        yield from filter(None, conversation.request_behind(entry))
+        yield from conversation.prompts_behind(entry)
     yield from (entry for entry in conversation.entries if entry.trait is Trait.USER_WORDS)
 
 

@@ -10,15 +10,16 @@ from pi_lsp.document.blocks import Choice, Document, buttons
 from pi_lsp.document.entry_text import words_of_user
 from pi_lsp.document.findings import describe_finding
 from pi_lsp.features.review.commits.conversations import Conversation
-from pi_lsp.features.review.commits.facts import CommitsFacts, CommitTurn, ReviewedCommit, commits_facts
+from pi_lsp.features.review.commits.facts import CommitsFacts, CommitTurn, Doubt, ReviewedCommit, commits_facts
 from pi_lsp.features.review.commits.requests import said_in
 from pi_lsp.features.review.commits.verification import CheckRun, OpenProblem
 from pi_lsp.features.review.commits.view import CommitsView
 from pi_lsp.git.ranges import commit_range
-from pi_lsp.masking.answers import Origins, masked_data, masked_document
+from pi_lsp.masking.answers import MaskedText, Origins, masked_data
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, session_fields, usage_data
 from pi_lsp.render.markdown import Markdown
+from pi_lsp.render.text import to_text
 from pi_lsp.session import Entry
 from pi_lsp.session.usage import total
 
@@ -48,13 +49,13 @@ class CommitsReview(NamedTuple):
 
     def data(self) -> Json:
         facts = self.facts
-        unchecked = (commit for commit in facts.commits if commit.is_unchecked)
+        unchecked = (_unchecked_data(commit, commit.doubt) for commit in facts.commits if commit.doubt)
         data = {
             "range": facts.range.title,
             "asked": [_place(one.conversation, one.entry) | {"text": one.text} for one in said_in(facts.conversations)],
             "commits": list(map(_commit_data, facts.commits)),
             "checks": list(map(_check_data, facts.last_runs)),
-            "findings": [*map(self._problem_data, facts.problems), *map(_unchecked_data, unchecked)],
+            "findings": [*map(self._problem_data, facts.problems), *unchecked],
             "note": " ".join(facts.gaps) or None,
             **usage_data(total(spend.usage for spend in facts.spends)),
         }
@@ -62,7 +63,9 @@ class CommitsReview(NamedTuple):
 
     def _for_others(self) -> Document:
         document = CommitsView(self.facts, for_page=False).document()
-        return masked_document(document, self.origins) if self.origins else document
+        if self.origins is None:
+            return document
+        return MaskedText(to_text(document), self.origins._replace(document=document)).masked(document)
 
     def _markdown(self) -> str:
         return Markdown(self._for_others(), for_a_pull_request=True).text
@@ -79,7 +82,7 @@ class CommitsReview(NamedTuple):
 
 def review_commits(caller: Caller, name: str, repo: str, *, redact: bool, for_page: bool) -> CommitsReview:
     facts = commits_facts(caller, *look_up(caller.store, name, commit_range, repo))
-    sessions = [conversation.session for conversation in facts.conversations]
+    sessions = facts.sessions
     caller.opened += sessions
     return CommitsReview(facts, Origins(caller.store, sessions) if redact else None, for_page)
 
@@ -97,13 +100,10 @@ def _commit_data(commit: ReviewedCommit) -> Json:
 
 def _turn_data(turn: CommitTurn) -> Json:
     conversation, contribution = turn.conversation, turn.contribution
-    prompt, continues = (
-        entry and words_of_user(conversation.session.message(entry))
-        for entry in conversation.request_behind(turn.entry)
-    )
+    prompts = [words_of_user(conversation.session.message(one)) for one in conversation.prompts_behind(turn.entry)]
     return _place(conversation, turn.entry) | {
-        "prompt": prompt or "",
-        "continues": continues,
+        "prompt": prompts[0] if prompts else "",
+        "continues": prompts[-1] if prompts[1:] else None,
         "rule": contribution.rule.value,
         "files": contribution.files,
         "lineCount": contribution.lines,
@@ -116,11 +116,11 @@ def _check_data(run: CheckRun) -> Json:
     return result | _place(run.conversation, run.entry)
 
 
-def _unchecked_data(commit: ReviewedCommit) -> Json:
+def _unchecked_data(commit: ReviewedCommit, doubt: Doubt) -> Json:
     return {
         "kind": FindingKind.UNCHECKED.value,
         "state": ResolutionState.UNKNOWN.value,
-        "summary": f"No check shows a result after the last edit of {commit.name}.",
+        "summary": doubt.value[1].format(commit.name),
         "commit": commit.blame.revision and commit.blame.revision.hash,
     }
 

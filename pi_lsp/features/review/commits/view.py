@@ -15,7 +15,7 @@ from pi_lsp.document.gaps import line_numbers
 from pi_lsp.document.tool_summaries import shorten_paths
 from pi_lsp.family.names import shortest_name
 from pi_lsp.features.review.commits.conversations import Conversation
-from pi_lsp.features.review.commits.facts import CommitsFacts, CommitTurn, ReviewedCommit
+from pi_lsp.features.review.commits.facts import CommitsFacts, CommitTurn, Doubt, ReviewedCommit
 from pi_lsp.features.review.commits.requests import Said, last_words, said_in
 from pi_lsp.features.review.commits.verification import CheckRun, OpenProblem
 from pi_lsp.session import Entry, Kind
@@ -116,15 +116,11 @@ class CommitsView:
         facts = self._facts
         rows = [row for problem in facts.problems[-_MOST_ROWS:] for row in self._problem(problem)]
         rows += _more(len(facts.problems))
-        if unchecked := [commit.name for commit in facts.commits if commit.is_unchecked]:
-            sentence = f" No check shows a result after the last edit of {', '.join(unchecked)}."
-            rows.append(item(Badge("? never checked", Tone.WAITING), sentence))
-        if untested := [commit.name for commit in facts.commits if commit.is_untested]:
-            sentence = f" Only builds or linters show a result after the last edit of {', '.join(untested)}."
-            rows.append(item(Badge("? not tested", Tone.WAITING), sentence))
-        if unknown := [
-            commit.name for commit in facts.commits if commit.checks.last_edit is None and commit.unaccounted
-        ]:
+        for doubt in Doubt:
+            if names := [commit.name for commit in facts.commits if commit.doubt is doubt]:
+                label, sentence = doubt.value
+                rows.append(item(Badge(f"? {label}", Tone.WAITING), " ", sentence.format(", ".join(names))))
+        if unknown := [commit.name for commit in facts.commits if commit.checks.window is None and commit.unaccounted]:
             rows.append(item(Badge("? not known"), f" The logs do not show who wrote or checked {', '.join(unknown)}."))
         if facts.conversations:
             tested = any(commit.needs_checks for commit in facts.commits) and "Tests ran after the last recorded edit."
@@ -194,8 +190,8 @@ class CommitsView:
         did = f"wrote {words.count(lines + further_lines, 'line')} in {extent}" if lines else f"changed {extent}"
         did = {AttributionRule.EDIT: did, AttributionRule.COMMIT: ""}.get(rule, f"likely {did}")
         notes = words.joined(did, turn.has_committed and "committed", conversation.delegated_by and "a subagent")
-        prompt, continues = (_gist_of(conversation, one) for one in conversation.request_behind(turn.entry))
-        asked = words.spaced(prompt, continues and f"after {continues}")
+        prompts = conversation.prompts_behind(turn.entry)
+        asked = " after ".join(_gist_of(conversation, one) for one in dict.fromkeys([*prompts[:1], *prompts[-1:]]))
         is_repeated = asked == self._last_asked
         self._last_asked = asked
         link = self._link(conversation, turn.entry)
@@ -207,10 +203,10 @@ class CommitsView:
         )
 
     def _checks(self, commit: ReviewedCommit) -> Iterator[Block]:
-        before, after, last_edit = commit.checks
+        before, after, window = commit.checks
         yield from map(self._run, before[-_MOST_ROWS:])
         yield from _more(len(before))
-        if last_edit and not before:
+        if window and not before:
             when = "between its last edit and the commit" if commit.blame.revision else "after the last edit"
             later = " Checks ran later, as listed above." if after else ""
             yield item(Faint(f"No check ran {when}.{later}" if commit.needs_checks else "It changes only prose."))
@@ -220,12 +216,13 @@ class CommitsView:
             if not commit.turns:
                 yield item(f"All of {commit.name}: {words.count(len(commit.unaccounted), 'file')}")
                 continue
-            for file, lines in commit.unaccounted[:_MOST_ROWS]:
-                yield item(f"In {commit.name}: ", Mono(file), f" · {line_numbers(lines)}" if lines else "")
+            for file, lines, removed in commit.unaccounted[:_MOST_ROWS]:
+                extent = line_numbers(lines) if lines else removed and words.count(removed, "removed line")
+                yield item(f"In {commit.name}: ", Mono(file), f" · {extent}" if extent else "")
             yield from _more(len(commit.unaccounted))
         if any(commit.unaccounted for commit in self._facts.commits):
             cause = "A person, a program or a session whose log is not here may have made them, even after the checks."
-            yield from (line(Faint(note)) for note in (cause, *self._facts.gaps))
+            yield from (line(doc.InlineProse(note)) for note in (cause, *self._facts.gaps))
 
     def _cost(self) -> Iterator[Block]:
         if spends := self._facts.spends:
@@ -242,7 +239,7 @@ class CommitsView:
         turn = whole.stretch_with(entry).name if whole.has_stretches and entry is not whole.first else whole.name
         name = shortest_name(self._facts.listing, conversation.card)
         reference = Reference(name, turn if session.is_active(entry) else session.ref(entry).address).as_typed
-        return Link(reference, session.ref(entry), turn if self._is_one_session else reference)
+        return Link(reference, session.ref(entry), turn if self._is_one_session and conversation.marks else reference)
 
 
 def _most_telling(said: Sequence[Said], with_work: set[Entry]) -> list[Said]:
@@ -251,8 +248,8 @@ def _most_telling(said: Sequence[Said], with_work: set[Entry]) -> list[Said]:
     return sorted(ranked[:_MOST_PROMPTS], key=lambda one: one.entry.index)
 
 
-def _gist_of(conversation: Conversation, prompt: Entry | None) -> str:
-    return f"“{words.gist(words_of_user(conversation.session.message(prompt)), _GIST_CHARS)}”" if prompt else ""
+def _gist_of(conversation: Conversation, prompt: Entry) -> str:
+    return f"“{words.gist(words_of_user(conversation.session.message(prompt)), _GIST_CHARS)}”"
 
 
 def _ending_of(text: str) -> str:
