@@ -198,7 +198,7 @@ def _may_explain(command: FileAction, file: ChangedFile) -> bool:
     if event.method is Method.FORMATTER:
         can_do_it = bool(file.respaced) and not file.subject.origins  # whoever wrote new lines may have respaced others
     else:
-        can_do_it = event.method is Method.LINE_DELETION and bool(file.removed)
+        can_do_it = event.method in (Method.LINE_DELETION, Method.INLINE_SCRIPT) and bool(file.removed)
     return can_do_it and ran_for(file.origin, command) and may_reach(file.subject, command)
 
 

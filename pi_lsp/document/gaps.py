@@ -19,14 +19,15 @@ def gap_notes(gaps: Gaps, listing: Listing, only: str) -> list[str]:
         return []
     retention = short_retention(listing.exclusion.agents) if only in ("", CLAUDE_CODE.name) else None
     program, subagent = gaps.program, gaps.subagent_started
+    skipped = not only and listing.skipped_logs_notice()
     notes = (
+        skipped,
         gaps.lacks_history and "This clone is shallow or partial, and lacks the history that dates its older lines.",
-        gaps.predates_the_logs and "No log of this project is known from that long ago.",
+        gaps.predates_the_logs and not skipped and "No log of this project is known from that long ago.",
         program and _program_note(program),
         subagent and f"A session started a subagent on {words.local_time(subagent)}, whose log is not here.",
         gaps.unreadable_logs and f"{words.count(gaps.unreadable_logs, 'log')} could not be read.",
-        not only and listing.skipped_logs_notice(),
-        retention and any(map(retention.has_passed_since, gaps.times)) and retention.notice,
+        retention and not skipped and any(map(retention.has_passed_since, gaps.times)) and retention.notice,
     )
     return [note for note in notes if isinstance(note, str) and note]
 

@@ -120,7 +120,7 @@ def no_sessions_message(store: Store) -> str | None:
     folders = [root.path for root in listing.roots if root.kind not in ("legacy", SUBAGENT)]
     places = [*folders, "this workspace"] if store.workspace else folders
     subject = "No sessions" if store.config.agents_on else "No Pi sessions"
-    return words.one_line(f"{subject} were found in {' or '.join(places)}. {listing.skipped_logs_notice()}")
+    return words.one_line(f"{listing.skipped_logs_notice()} {subject} were found in {' or '.join(places)}.")
 
 
 def fork_choices(session: Session, name: str, *, whole_turn: bool) -> list[Choice]:

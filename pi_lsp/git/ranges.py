@@ -14,7 +14,7 @@ UNCOMMITTED = "uncommitted"
 MOST_COMMITS = 250
 
 _RANGE = lazy_regex(r"(?s)(?P<start>.*?)\.\.\.?(?P<end>.*)")
-_PULL_REQUEST = lazy_regex(r"#[0-9]{1,9}")
+_PULL_REQUEST = lazy_regex(r"#[0-9]{1,9}|[0-9]{1,6}")
 _MAIN_BRANCHES = ("main", "master", "trunk")
 _ADVICE = f"Give a range such as main..HEAD, a commit, a merge, a branch's name, `{THIS_BRANCH}` or `{UNCOMMITTED}`."
 
@@ -133,6 +133,7 @@ def _revision(repository: Repository, branches: Branches, name: str) -> Revision
 
 def _merge_named(repository: Repository, name: str) -> Revision | None:
     """Find a pull request, or a branch that is deleted, by the subject that git or GitHub gave to its merge."""
+    name = f"#{name}" if _PULL_REQUEST.fullmatch(name) and name.isdigit() else name
     word = re.escape(name)
     of_a_branch = rf"Merge (?:pull request #\d+ from [^/]+/{word}|branch '{word}'(?: into .*)?)"
     subject = rf"Merge pull request {word} .*|.* \({word}\)" if _PULL_REQUEST.fullmatch(name) else of_a_branch

@@ -1,4 +1,4 @@
-"""Parses filters that are typed into a query: `since:7d`, `until:2026-03-14`, `cwd:.`, `branch:fix`, `agent:codex`."""
+"""Parses filters that are typed into a query: `since:7d`, `until:2026-03-14`, `cwd:.`, `branch:main`, `agent:codex`."""
 
 import os
 from typing import Any, NamedTuple

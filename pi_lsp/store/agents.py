@@ -73,8 +73,8 @@ def notice_of_skipped_logs(logs: Sequence[Card], agents_off: Container[str] = ()
     if not agents:
         return ""
     verb = "is" if len(agents) == 1 else "are"
-    count = "Logs were" if unread else "1 log was" if len(logs) == 1 else f"{len(logs):,} logs were"
-    return f"{count} skipped, since {agent_titles(agents)} {verb} off. {how_to_turn_on(agents)}"
+    count = "logs were" if unread else "1 log was" if len(logs) == 1 else f"{len(logs):,} logs were"
+    return f"{agent_titles(agents)} {verb} off, so {count} skipped. {how_to_turn_on(agents)}"
 
 
 def _has_logs(agent: Agent) -> bool:

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.features.fork.test_compare import attempts  # noqa: F401
-from tests.features.review.test_commits import PASSED, add
+from tests.features.review.test_commits import PASSED, add, claude_commit
 from tests.features.review.test_commits import code as source
 from tests.support import tools
 from tests.support.repository import Repo
@@ -44,9 +44,28 @@ def test_a_branch_a_commit_and_two_attempts(vscode, tmp_path, sessions, attempts
         page.get_by_role("link", name=first[:8]).first.click()
         expect(code.page_with(f"Review of commit {first[:8]}").locator("main")).not_to_contain_text("and the levy")
 
+        code.palette("Pi: Which Session Made This?")
+        code.choose("Which commit?", "HEAD~2", "HEAD~2")
+        code.page_with("The logs do not show who made it")
+
         code.page.locator('.activitybar .action-item:has([aria-label^="Explorer"])').click()
         code.shows(".explorer-folders-view .monaco-list-row", "levy.py").click()
         code.shows(".pane-header", "Timeline").click()
         code.shows(".timeline-tree-view .monaco-list-row", "Change").click(button="right")
         code.menu("Which Session Made This?")
         expect(code.page_with("No check ran").locator("main")).not_to_contain_text("charge tax")
+
+
+def test_an_empty_review_offers_to_turn_other_agents_on(vscode, tmp_path, home):
+    repo = Repo(tmp_path / "shop")
+    repo.commit({"cart.py": source("cart")}, START_MS - 86_400_000)
+    repo.git("switch", "-qc", "feature")
+    claude_commit(repo, home)
+    with vscode(repo.top, env=tools.isolated(tmp_path)) as code:
+        code.palette("Pi: Review This Branch")
+        page = code.page_with("Claude Code is off")
+        code.screenshot(tmp_path / "off.png")
+        page.get_by_role("button", name="Turn other agents on").click()
+        code.shows(".quick-input-list .label-name", "Claude Code").click()
+        code.shows(".quick-input-widget .monaco-button", "OK").click()
+        code.page_with("charge tax on every order")

@@ -8,7 +8,7 @@ export interface FilterButton extends vscode.QuickInputButton {
   values: string[];
 }
 
-export const FILTER_HINT = "Narrow with since:7d, until:2026-03-14, agent:pi, branch:fix or cwd:.";
+export const FILTER_HINT = "Narrow with since:7d, until:2026-03-14, agent:pi, branch:main or cwd:.";
 
 export const FILTERS: FilterButton[] = [
   {

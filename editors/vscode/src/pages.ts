@@ -144,6 +144,9 @@ export class Pages {
       vscode.window.setStatusBarMessage("$(check) Copied", COPIED_MS);
     } else if (command?.name === "page" && command.given.inPlace) {
       await this.replace(panel, command.given).catch(showError);
+    } else if (command?.name === "chooseAgents") {
+      await vscode.commands.executeCommand("piLsp.chooseAgents");
+      await this.replace(panel, command.given).catch(showError);
     } else if (command && COMMANDS.includes(command.name)) {
       await vscode.commands.executeCommand(`pi-lsp.${command.name}`, command.given).then(undefined, showError);
     } else if (asked) {

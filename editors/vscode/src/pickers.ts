@@ -18,7 +18,7 @@ export interface Offer extends vscode.QuickPickItem {
   given: Arguments;
 }
 
-type Row = Place & vscode.QuickPickItem;
+type Row = Place & vscode.QuickPickItem & { command?: string };
 
 interface Answer<Item> {
   items: (Item & vscode.QuickPickItem)[];
@@ -30,7 +30,12 @@ interface Answer<Item> {
 }
 
 const TYPING_PAUSE_MS = 80;
-const EXAMPLE = { label: "$(book) Read the example session", uri: "", alwaysShow: true };
+/** Text like this is meant as it stands, though it may also occur in some commit's subject. */
+const GIT_SYNTAX = /^(HEAD|branch|uncommitted|#\d+|[0-9a-f]{7,})$|\.\.|[~^]/;
+const WHEN_EMPTY = [
+  { label: "$(book) Read the example session", command: "piLsp.openExample" },
+  { label: "$(plug) Turn other agents on or off", command: "piLsp.chooseAgents" },
+].map((row) => ({ ...row, uri: "", alwaysShow: true }));
 
 export function pickSession(connection: Connection): Promise<Place | undefined> {
   return pickLive(connection, "pi-lsp/sessions", "Words from a session's name or prompts, its id, a branch or a hash");
@@ -53,11 +58,20 @@ export async function pickOffer(offers: Offer[], placeHolder: string): Promise<A
 export async function pickOrType(offers: Offer[], placeholder: string, whenTyped: (text: string) => Arguments) {
   await focusHasSettled();
   const picker = vscode.window.createQuickPick<Offer>();
-  Object.assign(picker, { placeholder, items: offers.map(withoutIcons), matchOnDetail: true });
+  const rows = offers.map(withoutIcons);
+  Object.assign(picker, { placeholder, items: rows, matchOnDetail: true, sortByLabel: false });
+  picker.onDidChangeValue((value) => {
+    const text = value.trim();
+    const typed = withoutIcons({ label: text, description: "as typed", given: whenTyped(text), alwaysShow: true });
+    picker.items = GIT_SYNTAX.test(text) ? [typed, ...rows] : text ? [...rows, typed] : rows;
+  });
   return new Promise<Arguments | undefined>((resolve) => {
     picker.onDidAccept(() => {
-      const typed = picker.value.trim();
-      resolve(picker.selectedItems.at(0)?.given ?? (typed ? whenTyped(typed) : undefined));
+      const text = picker.value.trim();
+      const selected = picker.selectedItems.at(0);
+      // Enter can come before the rows have followed the last key.
+      const isTyped = selected ? !rows.includes(selected) : Boolean(text);
+      resolve(isTyped ? whenTyped(text) : selected?.given);
       picker.hide();
     });
     picker.onDidHide(() => {
@@ -104,7 +118,7 @@ async function pickLive(connection: Connection, method: string, placeholder: str
       return;
     }
     picker.items = answer.empty
-      ? [{ ...EXAMPLE, detail: answer.empty }]
+      ? [{ ...WHEN_EMPTY[0], detail: answer.empty }, WHEN_EMPTY[1]]
       : answer.items.map((item) => ({ ...withoutIcons(item), alwaysShow: true }));
     picker.title = answer.empty ? "No sessions yet" : undefined;
     picker.title ??= answer.retry ? "Partial: still reading older sessions" : (answer.partial ?? undefined);
@@ -150,8 +164,7 @@ async function pickLive(connection: Connection, method: string, placeholder: str
       request.cancel();
       clearTimeout(timer);
       picker.dispose();
-      const isTheExample = chosen && !chosen.uri;
-      resolve(isTheExample ? vscode.commands.executeCommand("piLsp.openExample").then(() => undefined) : chosen);
+      resolve(chosen?.command ? vscode.commands.executeCommand(chosen.command).then(() => undefined) : chosen);
     });
     picker.show();
     ask("");

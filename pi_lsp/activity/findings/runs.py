@@ -66,16 +66,21 @@ class Runs:
 
 
 def last_runs(checks: Sequence[tuple[int, Check]]) -> list[tuple[int, Check]]:
-    """Return the last run of each check, in order. A run is left out if a later one with a result covers it."""
+    """Return the last run of each check, in order. Only a later run with a result hides one that has a result."""
     later = Runs()
-    scopes = set()
+    with_result: set[Scope] = set()
+    without_result: set[Scope] = set()
     found = []
     for position, check in reversed(checks):
         scope = check.scope
-        if scope not in scopes and later.covering(scope, -1) == NEVER:
+        if (scope in without_result and check.passed is None) or scope in with_result:
+            continue
+        if later.covering(scope, -1) == NEVER:
             found.append((position, check))
-        scopes.add(scope)
-        if check.passed is not None:
+        if check.passed is None:
+            without_result.add(scope)
+        else:
+            with_result.add(scope)
             later.add(0, scope)
     return found[::-1]
 

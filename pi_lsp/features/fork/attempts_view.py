@@ -10,6 +10,7 @@ from pi_lsp.document.blocks import Block, Faint, Mono, Section, SideBySide, Stro
 from pi_lsp.document.findings import RESULT_BADGES
 from pi_lsp.document.tool_summaries import shorten_paths
 from pi_lsp.features.files.patch.net_patch import NetChange
+from pi_lsp.features.files.replay.replay import Certainty
 from pi_lsp.features.fork.attempts import Attempt
 
 _TEXT_CHARS = 1000
@@ -23,6 +24,10 @@ def figures(left: Attempt, right: Attempt) -> doc.Table:
     return doc.Table(["", left.side.title, right.side.title], rows)
 
 
+def summary(attempt: Attempt) -> Block:
+    return line(words.joined(*(figure(attempt) for figure in _FIGURES.values())))
+
+
 def in_full(attempt: Attempt) -> Iterator[Block]:
     """Show one attempt after the other, for text."""
     for title, part in _parts(for_page=False).items():
@@ -31,7 +36,7 @@ def in_full(attempt: Attempt) -> Iterator[Block]:
 
 
 def in_columns(left: Attempt, right: Attempt) -> Iterator[Block]:
-    yield SideBySide(*([line(words.joined(*(figure(one) for figure in _FIGURES.values())))] for one in (left, right)))
+    yield SideBySide([summary(left)], [summary(right)])
     for title, part in _parts(for_page=True).items():
         sides = SideBySide(list(part(left)), list(part(right)))
         if sides.left or sides.right:
@@ -73,7 +78,10 @@ def _changes(attempt: Attempt, *, for_page: bool) -> Iterator[Block]:
     """A page folds the diffs that do not fit. Text names only their files."""
     room = _CHARS_OF_ALL_DIFFS
     for change in attempt.changes:
-        spans: list[doc.Span] = [Mono(change.path), Faint(f" {words.joined(_size([change]), change.remark)}")]
+        spans: list[doc.Span] = [
+            Mono(change.path),
+            Faint(f" {words.joined(change.patch and _size([change]), change.remark)}"),
+        ]
         diff = doc.Diff(caret_escaped(change.diff.rstrip("\n")), None if for_page else _DIFF_CHARS)
         room -= len(diff.text[:_DIFF_CHARS])
         if for_page and change.hunks and (room < 0 or len(diff.text) > _DIFF_CHARS):
@@ -94,7 +102,10 @@ def _size(changes: list[NetChange]) -> str:
 
 def _net_change(attempt: Attempt) -> str:
     changed = [change for change in attempt.changes if change.patch]
-    return f"{words.count(len(changed), 'file')}, {_size(changed)}" if changed else "no recorded change"
+    known = changed and f"{words.count(len(changed), 'file')}, {_size(changed)}"
+    unknown = sum(change.certainty is Certainty.UNKNOWN for change in attempt.changes)
+    others = unknown and f"{words.count(unknown, 'file')} edited, size unknown"
+    return words.joined(known or "", others) or "no change by an edit tool"
 
 
 def _check_results(attempt: Attempt) -> str:

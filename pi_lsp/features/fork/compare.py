@@ -8,10 +8,23 @@ from pi_lsp.audience import command_name, worded
 from pi_lsp.base.paths import is_same_file
 from pi_lsp.base.values import Json
 from pi_lsp.document import choices, words
-from pi_lsp.document.blocks import Block, Choice, Diff, Document, Section, SideBySide, Strong, buttons, line, link_to
+from pi_lsp.document.blocks import (
+    Block,
+    Choice,
+    Diff,
+    Document,
+    Faint,
+    Section,
+    SideBySide,
+    Strong,
+    buttons,
+    line,
+    link_to,
+)
 from pi_lsp.errors import NotFoundError, UsageError
+from pi_lsp.family.titles import card_title
 from pi_lsp.features.fork.attempts import Attempt, attempt_of
-from pi_lsp.features.fork.attempts_view import capitalised, figures, in_columns, in_full
+from pi_lsp.features.fork.attempts_view import capitalised, figures, in_columns, in_full, summary
 from pi_lsp.features.fork.compare_view import ComparedStep, SideSteps, in_sequence, side_by_side
 from pi_lsp.features.fork.sides import AbandonedBranch, Side, abandoned_branches, as_long_as, sides_of, two_sessions
 from pi_lsp.operation.caller import Caller
@@ -23,6 +36,7 @@ from pi_lsp.session.address import find_entry
 
 _BRANCHES_NAMED = 8
 _STEP_LINES = 120
+_NAME_CHARS = 80
 _ENTRY_HELP = "another session, or an entry of the abandoned branch to compare"
 _STEPS = "Step by step"
 
@@ -51,7 +65,8 @@ class Comparison(NamedTuple):
     def document(self) -> Document:
         if self.params.side:
             side = self.right if self.params.side == "right" else self.left
-            blocks = [*in_full(self._attempt(side)), Section(_STEPS, in_sequence(self._steps(side)))]
+            attempt = self._attempt(side)
+            blocks = [summary(attempt), *in_full(attempt), Section(_STEPS, in_sequence(self._steps(side)))]
             return Document(blocks, side.title, side.session.ref())
         title = f"The {self.left.title} against the {self.right.title}, from where they diverge"
         left, right = self._attempt(self.left), self._attempt(self.right)
@@ -94,8 +109,16 @@ class Comparison(NamedTuple):
             name = f"Instead: {words.gist(branch.name(session), 40)}"
             actions.append(choices.view(name, "compare", entry=session.ref(branch.end).address))
         steps = side_by_side(self._steps(self.left), self._steps(self.right))
-        headings = SideBySide(_column_heading(self.left), _column_heading(self.right))
+        headings = SideBySide(self._heading(self.left), self._heading(self.right))
         return [buttons(*actions), headings, *in_columns(left, right), Section(_STEPS, list(steps))]
+
+    def _heading(self, side: Side) -> list[Block]:
+        listing = self.caller.store.listing()
+        card = self.left.session is not self.right.session and listing.by_path.get(side.session.path)
+        name = Faint(f" {words.gist(card_title(listing, card), _NAME_CHARS)}" if card else "")
+        if not side.entries:
+            return [line(Strong(capitalised(side.title)), name), *in_sequence([])]
+        return [line(Strong(capitalised(side.title)), " ", link_to(side.session.ref(side.entries[0])), name)]
 
 
 def run(caller: Caller, params: CompareParams) -> Comparison:
@@ -137,12 +160,6 @@ def _other_session(caller: Caller, session: Session, params: CompareParams) -> S
     if is_same_file(other.path, session.path):
         raise UsageError("Both names mean the same session.", "Name another one, or only this one for its branches.")
     return other
-
-
-def _column_heading(side: Side) -> list[Block]:
-    if not side.entries:
-        return [line(Strong(capitalised(side.title))), *in_sequence([])]
-    return [line(Strong(capitalised(side.title)), " ", link_to(side.session.ref(side.entries[0])))]
 
 
 def _side_data(attempt: Attempt) -> Json:

@@ -20,8 +20,7 @@ def with_links(html: str, commits: Container[str]) -> str:
         name = found["hash"]
         if name not in commits:
             return found[0]
-        return tag(
-            "a", name, href="#", title=_HINT, data_command=command("page", "", {"view": "review", "commits": name})
-        )
+        review = command("page", "", {"view": "review", "commits": name})
+        return tag("a", name, href="#", title=_HINT, draggable="false", data_command=review)
 
     return _MARKUP_OR_HASH.sub(link, html)

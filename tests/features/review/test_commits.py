@@ -169,7 +169,7 @@ def test_every_way_to_name_commits(repo, sessions):
     repo.write({"toll.py": None})
     repo.git("switch", "-q", "main")
     repo.git("merge", "-q", "--no-ff", "-m", "Merge pull request #7 from a/feature", "feature")
-    assert named("HEAD") == named("#7") == named("feature") == made
+    assert named("HEAD") == named("#7") == named("7") == named("feature") == made
     repo.git("switch", "-q", "--detach", "feature")
     repo.git("branch", "-qD", "feature")
     assert named("branch") == named("feature") == made
@@ -301,3 +301,64 @@ def test_a_note_on_another_sessions_command_quotes_none_of_its_arguments(repo, s
     repo.commit({"hand.py": code("hand")}, work.ms + 60_000)
     text = perform.text("review", commits="HEAD")
     assert "`seed.sh`" in text and "Xk29" not in text
+
+
+def claude_commit(repo, home, *steps):
+    """Makes a commit of a file that Claude Code wrote after these calls."""
+    log = ClaudeLog(cwd=str(repo.top))
+    log.user("charge tax on every order")
+    for step in steps:
+        log.run(*step)
+    log.run("Write", {"file_path": str(repo.top / "tax.py"), "content": code("tax")}, "File created")
+    log.save_in(home / ".claude")
+    repo.commit({"tax.py": code("tax")}, (START + 100) * 1000)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [
+            ("TaskCreate", {"subject": "Add tax"}, "Task #1 created successfully: Add tax"),
+            ("TaskCreate", {"subject": "Round it"}, "Task #2 created successfully: Round it"),
+            ("TaskUpdate", {"taskId": "1", "status": "completed"}, "Updated task #1 status"),
+            ("TaskUpdate", {"taskId": "2", "status": "completed"}, "No such task", True),
+        ],
+        [
+            ("TodoWrite", {"todos": [{"content": "Think", "status": "pending"}]}, "ok"),
+            ("TodoWrite", {"todos": [{"content": "Round it", "status": "pending"}, {"content": "Add tax"}, 7]}, "ok"),
+        ],
+    ],
+)
+def test_what_is_open_on_the_agents_own_list_is_left(repo, home, cli, steps):
+    claude_commit(repo, home, *steps)
+    cli("agents", "--on", "claude-code")
+    assert [task["text"] for task in review()["tasks"]] == ["Round it"]
+    assert "to-do list “Round it”" in perform.text("review", commits="HEAD")
+
+
+def test_agents_that_are_off_are_named_first_and_no_other_cause_is_made_up(repo, home):
+    claude_commit(repo, home)
+    text = perform.text("review", commits="HEAD")
+    assert text.index("Claude Code is off") < text.index("Commits")
+    assert "no conversation" not in text and "long ago" not in text
+
+
+def test_a_run_without_a_result_hides_no_pass(repo, sessions):
+    work = Work(1, "/Users/a/shop")
+    work.user("add tax")
+    work.write("tax.py", code("tax"))
+    work.bash("pytest", PASSED)
+    work.bash("pytest | head -1", "....")
+    work.commit(repo, {"tax.py": code("tax")})
+    work.save_in(sessions)
+    assert [check["passed"] for check in review()["checks"]] == [True, None]
+
+
+def test_a_script_accounts_for_the_lines_that_it_removed(repo, sessions):
+    repo.commit({"cart.py": code("cart") + code("old"), "hand.py": code("hand") + code("gone")}, START_MS - 3_600_000)
+    work = Work(1, "/Users/a/shop")
+    work.user("delete dead code")
+    work.bash("python3 - <<'EOF'\ns = open('cart.py').read()\nopen('cart.py', 'w').write(s[: s.index('def old')])\nEOF")
+    work.commit(repo, {"cart.py": code("cart"), "hand.py": code("hand")})
+    work.save_in(sessions)
+    assert review("HEAD")["commits"][0]["unaccounted"] == [{"file": "hand.py", "lines": [], "removed": 2}]

@@ -66,7 +66,7 @@ def test_no_log_in_their_folders_is_opened_even_if_the_workspace_holds_them(logs
 def test_an_empty_answer_tells_of_logs_that_were_skipped(name, values, sessions):
     CodexLog().turn("light the lantern", "Lit.").write(sessions / "stray.jsonl")
     assert agents_in(name, **values) == []
-    assert "1 log was skipped, since Codex is off. Turn it on with" in text(name, **values)
+    assert "Codex is off, so 1 log was skipped. Turn it on with" in text(name, **values)
 
 
 def test_a_path_works_while_its_id_says_why_it_does_not(sessions):
@@ -100,7 +100,7 @@ def test_blame(tmp_path, sessions):
     log.user("turn it up")
     log.run("Write", {"file_path": str(source), "content": source.read_text()}, "File created successfully")
     log.write(sessions / "stray.jsonl")
-    assert "1 log was skipped, since Claude Code is off" in text("blame", file=str(source))
+    assert "Claude Code is off, so 1 log was skipped" in text("blame", file=str(source))
     data("agents", on=BOTH)
     assert [edit["agent"] for edit in data("blame", file=str(source))["edits"]] == ["claude-code"]
     assert "Claude Code · T000 turn it up" in text("blame", file=str(source))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pi_lsp.activity.findings.ending import unfinished_work
 from pi_lsp.activity.findings.findings import PROSE, Findings
+from pi_lsp.activity.todo_lists import Task, open_tasks
 from pi_lsp.attribution.authorship import AttributionRule
 from pi_lsp.attribution.commit_blame import CommitBlame, TurnContribution, blame_commits, without_weak_guesses
 from pi_lsp.base.period import ALL_TIME
@@ -90,7 +91,11 @@ class CommitsFacts(NamedTuple):
     problems: list[OpenProblem]
     unfinished: list[tuple[Conversation, Entry]]
     """These logs stop in the middle of the work, at these entries."""
+    tasks: list[tuple[Conversation, Task]]
+    """These are still open on the agents' own to-do lists."""
     spends: list[Spend]
+    agents_off: str
+    """This is a notice, if logs that were skipped may hold what is unaccounted for."""
     gaps: list[str]
     listing: Listing
     summaries: ToolSummaries
@@ -114,6 +119,7 @@ def commits_facts(caller: Caller, repository: Repository, chosen: CommitRange) -
         problems = list(verification.problems(caller.checkers()))
         caller.unindexed_bytes = facts.backlog(listing.files)
     caller.warnings += listing.warnings()
+    agents_off = listing.skipped_logs_notice() if any(commit.unaccounted for commit in commits) else ""
     return CommitsFacts(
         range=chosen,
         commits=commits,
@@ -123,7 +129,9 @@ def commits_facts(caller: Caller, repository: Repository, chosen: CommitRange) -
         problems=problems,
         spends=_spent_in(store, listing, conversations),
         unfinished=[(one, stop) for one in conversations if (stop := _stop_of(one))],
-        gaps=_gap_notes(commits, listing),
+        tasks=[(one, task) for one in conversations for task in _tasks_of(one)],
+        agents_off=agents_off,
+        gaps=[note for note in _gap_notes(commits, listing) if note != agents_off],
         listing=listing,
         summaries=caller.tool_summaries(),
     )
@@ -171,6 +179,12 @@ def _stop_of(conversation: Conversation) -> Entry | None:
         return None
     stop = unfinished_work(Findings(session), session.path_to(session.leaf))
     return stop.entry if stop else None
+
+
+def _tasks_of(conversation: Conversation) -> list[Task]:
+    session, entries = conversation.session, conversation.entries
+    is_own = entries and not conversation.delegated_by
+    return open_tasks(session, session.branch_end(entries[-1]), set(entries)) if is_own else []
 
 
 def _spent_in(store: Store, listing: Listing, conversations: Sequence[Conversation]) -> list[Spend]:

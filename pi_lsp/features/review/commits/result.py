@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from pi_lsp.activity.findings.ledger import ResolutionState
 from pi_lsp.activity.findings.outcomes import FindingKind, command_at
-from pi_lsp.attribution.named_commits import look_up
+from pi_lsp.attribution.named_commits import HASH, look_up
 from pi_lsp.base.values import Json
+from pi_lsp.document import words
 from pi_lsp.document.blocks import Choice, Document, buttons
 from pi_lsp.document.entry_text import words_of_user
 from pi_lsp.document.findings import describe_finding
@@ -32,6 +33,8 @@ class CommitsReview(NamedTuple):
     facts: CommitsFacts
     origins: Origins | None
     for_page: bool
+    request: Json
+    """These arguments open the same review again."""
 
     @property
     def caption(self) -> str:
@@ -42,7 +45,8 @@ class CommitsReview(NamedTuple):
             return self._for_others()
         page = CommitsView(self.facts, for_page=True).document()
         copy = Choice("Copy as Markdown", "copyText", {"text": self._markdown()}, _COPY_HINT)
-        return page._replace(blocks=[buttons(copy), *page.blocks])
+        agents = [Choice("Turn other agents on", "chooseAgents", self.request)] if self.facts.agents_off else []
+        return page._replace(blocks=[buttons(*agents, copy), *page.blocks])
 
     def verbatim(self) -> bytes:
         return self._markdown().encode()
@@ -56,7 +60,10 @@ class CommitsReview(NamedTuple):
             "commits": list(map(_commit_data, facts.commits)),
             "checks": list(map(_check_data, facts.last_runs)),
             "findings": [*map(self._problem_data, facts.problems), *unchecked],
-            "note": " ".join(facts.gaps) or None,
+            "tasks": [
+                _place(one, task.entry) | {"text": task.text, "status": task.status} for one, task in facts.tasks
+            ],
+            "note": words.spaced(facts.agents_off, *facts.gaps) or None,
             **usage_data(total(spend.usage for spend in facts.spends)),
         }
         return masked_data(data, self.origins) if self.origins else data
@@ -81,10 +88,14 @@ class CommitsReview(NamedTuple):
 
 
 def review_commits(caller: Caller, name: str, repo: str, *, redact: bool, for_page: bool) -> CommitsReview:
-    facts = commits_facts(caller, *look_up(caller.store, name, commit_range, repo))
+    repository, chosen = look_up(caller.store, name, commit_range, repo)
+    if HASH.fullmatch(name) and not repository.revision(name):
+        chosen = chosen._replace(title=f"{chosen.title}, which was {name}")
+    facts = commits_facts(caller, repository, chosen)
     sessions = facts.sessions
     caller.opened += sessions
-    return CommitsReview(facts, Origins(caller.store, sessions) if redact else None, for_page)
+    request = {"view": "review", "commits": name, "repo": repository.top}
+    return CommitsReview(facts, Origins(caller.store, sessions) if redact else None, for_page, request)
 
 
 def _commit_data(commit: ReviewedCommit) -> Json:

@@ -1,5 +1,6 @@
 """Finds the changes of a commit that no session accounts for."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -36,7 +37,8 @@ def unaccounted_in(commit: CommitBlame, conversations: Sequence[Conversation]) -
         text = file.subject.text
         indexes = [index for index in file.subject.origins if index not in credited.get(file.path, ())]
         if file.path not in credited or any(text.sizes[text.hash_at(one)] >= DISTINCTIVE_LETTERS for one in indexes):
-            yield Unaccounted(file.path, [index + 1 for index in indexes])
+            removed = 0 if file.path in credited else sum((Counter(file.before.rows) - Counter(text.rows)).values())
+            yield Unaccounted(file.path, [index + 1 for index in indexes], removed)
         elif removed := _unexplained_removals(file, conversations):
             yield Unaccounted(file.path, [], removed)
 

@@ -24,6 +24,8 @@ from pi_lsp.store.references import Reference
 
 _FIRST_PROMPT_CHARS = 1200
 _PROMPT_CHARS = 400
+_ASIDE_CHARS = 160
+_FEW_PROMPTS = 8
 _LAST_WORDS_CHARS = 900
 _LAST_WORDS_ON_A_PAGE = 2500
 _GIST_CHARS = 100
@@ -53,31 +55,34 @@ class CommitsView:
             "Cost": self._cost(),
         }
         shown = (Section(title, blocks) for title, made in sections.items() if (blocks := list(made)))
-        return doc.Document([self._overview(), *shown], f"Review of {self._facts.range.title}")
+        notice = [line(doc.InlineProse(self._facts.agents_off))] if self._facts.agents_off else []
+        return doc.Document([self._overview(), *notice, *shown], f"Review of {self._facts.range.title}")
 
     def _overview(self) -> doc.Headlines:
         facts = self._facts
         failing = sum(problem.resolution.state is ResolutionState.STILL_FAILING for problem in facts.problems)
-        added = sum(commit.blame.added for commit in facts.commits)
-        unaccounted = sum(len(one.lines) for commit in facts.commits for one in commit.unaccounted)
+        files = {file.path for commit in facts.commits for file in commit.blame.files}
+        unaccounted = {one.file for commit in facts.commits for one in commit.unaccounted}
         counts = [
             words.count(len(facts.range.revisions), "commit") if facts.range.revisions else "",
             words.count(sum(bool(one.marks) for one in facts.conversations), "session"),
-            words.count(added, "new line"),
-            f"{unaccounted:,} unaccounted for" if unaccounted else "",
+            words.count(len(files), "file"),
+            f"{words.count(len(unaccounted), 'file')} not wholly accounted for" if unaccounted else "",
             f"{failing:,} still failing" if facts.conversations else "",
         ]
         return doc.Headlines([doc.Headline(*count.split(" ", 1)) for count in counts if count])
 
     def _asked(self) -> Iterator[Block]:
-        if not self._facts.conversations:
+        if not self._facts.conversations and not self._facts.agents_off:
             yield line(_NO_LOG)
+        with_work = self._openers_with_work()
         for _, group in groupby(self._said, key=lambda said: said.conversation):
             said = list(group)
             yield self._heading(said[0])
-            shown = _most_telling(said, self._openers_with_work())
+            shown = _most_telling(said, with_work)
             for one in shown:
-                yield from self._quote(one, is_first=one is said[0])
+                is_an_aside = len(shown) > _FEW_PROMPTS and one.entry.kind is Kind.USER and one.entry not in with_work
+                yield from self._quote(one, _ASIDE_CHARS if is_an_aside else _PROMPT_CHARS, is_first=one is said[0])
             if left_out := len(said) - len(shown):
                 yield line(Faint(f"{words.count(left_out, 'more prompt')} not shown."))
 
@@ -95,7 +100,7 @@ class CommitsView:
         about = words.joined(listing.agent_label(card), listing.mark(card), when)
         return line(doc.TextOnly(f"{title} "), link, Faint(f" · {about}"), target=conversation.session.ref())
 
-    def _quote(self, said: Said, *, is_first: bool) -> Iterator[Block]:
+    def _quote(self, said: Said, chars: int, *, is_first: bool) -> Iterator[Block]:
         link = self._link(said.conversation, said.entry)
         ref = said.conversation.session.ref(said.entry)
         if is_first and self._for_page:
@@ -103,7 +108,7 @@ class CommitsView:
             yield doc.Box(doc.Role.PROMPT, [line(link, target=ref), prompt])
         else:
             # A request often follows what was pasted, so both ends are kept.
-            text = words.cut_middle(words.one_line(said.text), _FIRST_PROMPT_CHARS if is_first else _PROMPT_CHARS)
+            text = words.cut_middle(words.one_line(said.text), _FIRST_PROMPT_CHARS if is_first else chars)
             when = "" if said.entry.kind is Kind.USER else " during the turn:"
             yield item(link, Faint(when), f" “{text}”", target=ref)
         if said.answers:
@@ -125,6 +130,11 @@ class CommitsView:
         if facts.conversations:
             tested = any(commit.needs_checks for commit in facts.commits) and "Tests ran after the last recorded edit."
             yield from rows or [line(words.spaced("Nothing is known to be failing.", tested or ""))]
+        for conversation, task in facts.tasks[:_MOST_ROWS]:
+            badge = Badge("○ open on the agent's to-do list", Tone.WAITING)
+            text = f" “{words.gist(task.text, _PROMPT_CHARS)}” "
+            yield item(badge, text, self._link(conversation, task.entry), target=conversation.session.ref(task.entry))
+        yield from _more(len(facts.tasks))
         for conversation, entry in facts.unfinished:
             link = self._link(conversation, entry)
             yield line("The log stops in the middle of work, in ", link, ", or is still being written.")
@@ -156,7 +166,7 @@ class CommitsView:
         for run in runs[-_MOST_ROWS:]:
             later = [commit.name for commit in self._facts.commits if commit.needs_checks and commit.is_newer_than(run)]
             edited = later[0] if len(later) == 1 else words.count(len(later), "commit")
-            yield self._run(run, f"edited since, in {edited}" if later else "")
+            yield self._run(run, f"ran before the last edit of {edited}" if later else "")
         yield from _more(len(runs))
 
     def _run(self, run: CheckRun, note: str = "") -> Block:
@@ -187,7 +197,8 @@ class CommitsView:
     def _turn(self, turn: CommitTurn) -> Block:
         conversation, (_, rule, files, lines, further_lines) = turn.conversation, turn.contribution
         extent = words.count(len(files), "file") if len(files) > 1 else "".join(files)
-        did = f"wrote {words.count(lines + further_lines, 'line')} in {extent}" if lines else f"changed {extent}"
+        new = f", with {words.count(lines + further_lines, 'new line')}" if lines else ""
+        did = f"changed {extent}{new}"
         did = {AttributionRule.EDIT: did, AttributionRule.COMMIT: ""}.get(rule, f"likely {did}")
         notes = words.joined(did, turn.has_committed and "committed", conversation.delegated_by and "a subagent")
         prompts = conversation.prompts_behind(turn.entry)
