@@ -309,6 +309,7 @@ def test_completion_is_ordered_by_recall(sessions):
     in_a_reply.save_in(sessions)
     offered = [item["text"][1:] for item in data("complete", text="see #cart-rounding")["items"]]
     assert offered == [best.id, in_a_reply.id, passing.id]
+    assert [item["text"][1:] for item in data("complete", text="see #cart/rounding")["items"]] == offered
 
 
 def test_the_public_questions(cli):

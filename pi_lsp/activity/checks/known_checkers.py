@@ -38,6 +38,7 @@ _JS = r"(?:(?:pnpm|yarn|bun) )?"
 _SCRIPT = r"(?:(?:python[\d.]*+|node|tsx|bun|ruby|php|(?:ba|z)?sh)(?>(?: -[^\sce]\S*+)*) (?:\S*/)?)?"
 _SCRIPT_END = r"(?:[_.-][\w.-]*?)?\.(?:sh|py|[cm]?[jt]s|rb|php))(?!\S)"
 _CHECKING = r"(?:check|lint|build|compile|type-?check|types|tsc|verify|validate|vet|ci(?=:)|(?:fmt|format)[:-]check)"
+_A_HOOK_THAT_TESTS = r"(?i:(?:[\w-]++ ){0,3}(?:py|vi|unit)?tests?\.)"
 _GO_LOCATION = r"\S+\.go:\d++:\d++: "
 
 BUILT_IN = (
@@ -174,7 +175,23 @@ BUILT_IN = (
         r"git diff(?= (?:.* )?--check).*",
         faults=r"\S+:\d++: (?:trailing whitespace|new blank line at EOF|leftover conflict marker|space before tab)",
     ),
-    Checker("pre-commit", r"(?:pre-commit|prek) run", faults=r"\S.*\.{5}Failed$", runs_others=True),
+    Checker(
+        "pre-commit's tests",
+        "",
+        faults=rf"{_A_HOOK_THAT_TESTS}.*\.{{4}}Failed$",
+        passes=rf"{_A_HOOK_THAT_TESTS}.*\.{{4}}Passed$",
+        is_a_test=True,
+        runs_others=True,
+        reports_in_parts=True,
+    ),
+    Checker(
+        "pre-commit",
+        r"(?:pre-commit|prek) run",
+        faults=r"\S.*\.{5}Failed$",
+        passes=r"\S.*\.{5}Passed$",
+        runs_others=True,
+        reports_in_parts=True,
+    ),
     Checker("mypy", r"mypy", fails=rf"Found {_SOME} errors? in \d++ files? \(", passes=r"Success: no issues"),
     Checker("pyright", r"(?:based)?pyright", rf"{_SOME} errors?, \d++ warnings?", r"\S+:\d++ - error:", r"0 errors, "),
     Checker(

@@ -72,3 +72,14 @@ def test_the_parents_later_turns_are_left_out(attempts, cli):
 def test_what_cannot_be_compared(attempts, cli):
     assert "no entry of session" in cli("compare", attempts[0], "nothing", status=1).stderr
     assert "the same session" in cli("compare", attempts[0], attempts[0], status=2).stderr
+
+
+def test_an_edit_of_unknown_size_is_still_a_change(sessions, cli):
+    paths = []
+    for seed in (1, 2):
+        work = Work(seed)
+        work.user("set the rate")
+        work.edit("rate.py", "RATE = 0", f"RATE = {seed}")
+        paths.append(work.save_in(sessions))
+    printed = cli("compare", *paths).stdout
+    assert printed.count("1 file edited, size unknown") == 2 and "+0" not in printed

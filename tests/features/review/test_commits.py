@@ -362,3 +362,17 @@ def test_a_script_accounts_for_the_lines_that_it_removed(repo, sessions):
     work.commit(repo, {"cart.py": code("cart"), "hand.py": code("hand")})
     work.save_in(sessions)
     assert review("HEAD")["commits"][0]["unaccounted"] == [{"file": "hand.py", "lines": [], "removed": 2}]
+
+
+@pytest.mark.parametrize(("hook", "is_a_test"), [("Unit tests", True), ("python tests naming", False)])
+def test_hooks_that_pre_commit_runs_are_checks(repo, sessions, hook, is_a_test):
+    work = Work(1, "/Users/a/shop")
+    work.user("add tax")
+    work.write("tax.py", code("tax"))
+    work.bash("git commit -am Change", f"lint.........Passed\n{hook}......Failed\n- exit code: 1", error=True)
+    work.bash("git push", f"lint.........Passed\n{hook}......Passed")
+    work.commit(repo, {"tax.py": code("tax")})
+    work.save_in(sessions)
+    first, second = review()["commits"][0]["checks"]
+    assert (first["command"], first["passed"], first["isTest"]) == ("git commit", False, is_a_test)
+    assert (second["passed"], second["isTest"]) == (True, is_a_test)
