@@ -14,7 +14,6 @@ from pi_lsp.attribution.file_actions import Action, FileAction, newest_first
 from pi_lsp.attribution.origins import DAY_SECONDS, LineOrigin
 from pi_lsp.attribution.subject import BlamedFile
 from pi_lsp.base.paths import folders_and_path, is_inside_folder, path_key
-from pi_lsp.git.rebased import COMMITTING_SECONDS
 
 DISTINCTIVE_LETTERS = 8
 LONG_LINE_LETTERS = 30
@@ -209,9 +208,7 @@ class _Judge:
         if edit.time is None or edit.time > origin.rewritten + 1:
             return False
         # An amended commit keeps its original author time.
-        return any(
-            time >= edit.time and -1 <= origin.rewritten - time <= COMMITTING_SECONDS for time in edit.log.amend_times
-        )
+        return any((amend.time or 0) >= edit.time for amend in edit.log.amends_of(origin))
 
     def _came_with_the_line_above(self, edit: FileAction, index: int) -> bool:
         above = self._subject.origins[index].above

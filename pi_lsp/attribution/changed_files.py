@@ -69,7 +69,7 @@ def changed_files(repository: Repository, revisions: Sequence[Revision]) -> list
     def changed_file(revision: Revision, row: _ChangedPath) -> ChangedFile:
         earlier = (one.time for one in changes[row.old_path] if one.time < revision.time)
         since = max([revision.time - COMMAND_WINDOW_SECONDS, *earlier])
-        origin = LineOrigin(revision.hash, since, revision.time, revision.committer_time)
+        origin = LineOrigin(revision.hash, since, revision.time, revision.committer_time, revision.subject)
         return _changed_file(repository, row, origin, texts)
 
     return [

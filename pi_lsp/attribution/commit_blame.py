@@ -6,7 +6,7 @@ from itertools import islice
 from math import inf
 from typing import NamedTuple
 
-from pi_lsp.activity.commits import Commit
+from pi_lsp.activity.commits import Commit, CommitRole
 from pi_lsp.activity.file_events import FileEventKind, Method
 from pi_lsp.attribution.authorship import DISTINCTIVE_LETTERS, AttributionRule, FileActions, LineBlame
 from pi_lsp.attribution.blame_search import BlameSearch
@@ -31,8 +31,9 @@ class TurnContribution(NamedTuple):
     rule: AttributionRule
     files: list[str]
     lines: int
-    """If the turn has recorded edits, `files` and `lines` count only those, and `further_lines` counts the rest."""
+    """If the turn has recorded edits, `files` and `lines` count only those, and the next two count the rest."""
     further_lines: int = 0
+    further_files: int = 0
 
 
 class Credit(NamedTuple):
@@ -223,24 +224,28 @@ def _contributions(credits: Sequence[Credit]) -> list[TurnContribution]:
         files = sorted({credit.file for credit in counted})
         lines = sum(credit.line is not None for credit in counted)
         further_lines = sum(credit.line is not None for credit in turn_credits) - lines
-        contributions.append(TurnContribution(best.action, best.rule, files, lines, further_lines))
+        further_files = len({credit.file for credit in turn_credits}) - len(files)
+        contributions.append(TurnContribution(best.action, best.rule, files, lines, further_lines, further_files))
     return sorted(contributions, key=lambda turn: (turn.rule is not AttributionRule.EDIT, turn.action.time or 0))
 
 
 def _committer(search: BlameSearch, revision: Revision) -> Action | None:
     """Find the step that committed, by the hash or, if git was quiet or it was rebased, by subject and time."""
-    origins = [LineOrigin(revision.hash, authored=time) for time in (revision.time, revision.committer_time)]
+    origin = LineOrigin(revision.hash, -inf, revision.time, revision.committer_time, revision.subject)
+    origins = [origin, origin._replace(authored=revision.committer_time)]
     cards = [*search.active_before(origins), *search.facts.that_may_make(revision.hash, search.listing.files)]
     by_hash: list[Action] = []
     by_time = []
     rewriting: list[Action] = []
     for log in search.open(cards):
+        amends = {one for one in log.amends_of(origin) if one.commit.subject == revision.subject}
         for fact in log.facts.of(Commit):
+            logged = LoggedCommit(fact.value, fact.step.time, fact.step.end_time)
             action = Action(log, fact.step, ("commit", fact.number))
             if fact.value.hash and revision.hash.startswith(fact.value.hash):
                 is_a_rebase = not fact.value.amends and (fact.step.time or 0) > revision.time + 1
                 (rewriting if is_a_rebase else by_hash).append(action)
-            elif LoggedCommit(fact.value, fact.step.time, fact.step.end_time).agrees_with(revision):
+            elif logged.agrees_with(revision) or (logged in amends and fact.value.role is CommitRole.MADE):
                 by_time.append(action)
     if not by_hash:
         search.place_or_presume(action.log for action in by_time)

@@ -11,9 +11,11 @@ from pi_lsp.activity.edits.line_hashes import hash_of, hashes_of, packed, unpack
 from pi_lsp.activity.edits.line_match import EditText, FileText
 from pi_lsp.activity.file_events import FileEventKind, Method
 from pi_lsp.activity.step import Place, Step
+from pi_lsp.attribution.origins import LineOrigin
 from pi_lsp.base.paths import file_name, folders_and_path, normal_path
 from pi_lsp.family.copies import EntryIdentity, Lineages
 from pi_lsp.git.placement import Placement, SessionTraces
+from pi_lsp.git.rebased import COMMITTING_SECONDS, LoggedCommit
 from pi_lsp.git.seen_text import SeenText, Touch, seen_in_edit, seen_in_read
 from pi_lsp.search.fact_lookup import LogFacts
 from pi_lsp.search.facts import Fact, FileFact, StepOutline
@@ -70,8 +72,21 @@ class BlamedLog:
         return [self.actions[position] for position in sorted(positions)]
 
     @cached_property
-    def amend_times(self) -> list[float]:
-        return [fact.step.time for fact in self.facts.of(Commit) if fact.value.amends and fact.step.time]
+    def _commits(self) -> list[LoggedCommit]:
+        return [LoggedCommit(commit, step.time, step.end_time) for step, _, commit in self.facts.of(Commit)]
+
+    def amends_of(self, origin: LineOrigin) -> Iterator[LoggedCommit]:
+        """Yield the amends of a commit. A later rebase hides their times, so they are also known by its subject."""
+        is_the_only_one = True
+        for logged in self._commits:
+            commit, time = logged.commit, logged.time or 0
+            if origin.follows(time) or time > origin.rewritten + 1:
+                continue
+            has_its_subject = bool(commit.subject) and commit.subject == origin.subject
+            if not commit.amends:
+                is_the_only_one &= not (has_its_subject and commit.role is CommitRole.MADE)
+            elif origin.rewritten - time <= COMMITTING_SECONDS or (has_its_subject and is_the_only_one):
+                yield logged
 
     @cached_property
     def restores(self) -> list["FileAction"]:

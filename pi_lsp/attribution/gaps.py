@@ -23,6 +23,7 @@ class ProgramRun(NamedTuple):
     time: float
     command: str
     """This has no arguments. Notes are passed on, and masking cannot trace them to the log that they quote."""
+    session: str
 
 
 class Gaps(NamedTuple):
@@ -116,7 +117,7 @@ def _start_of_a_missing_subagent(
 def _programs_before(log: BlamedLog, origins: list[LineOrigin]) -> Iterator[ProgramRun]:
     for step, _, command in reversed(log.facts.of(Command)):
         if step.status in HAS_RUN and _is_just_before(step.time, origins) and may_write_anywhere(command):
-            yield ProgramRun(step.time or 0, without_arguments(command))
+            yield ProgramRun(step.time or 0, without_arguments(command), log.card.id)
 
 
 def _is_just_before(time: float | None, origins: list[LineOrigin]) -> bool:

@@ -30,6 +30,7 @@ class LineOrigin(NamedTuple):
     authored: float = inf
     rewritten: float = inf
     """This is the committer time, when the commit was last amended or rebased."""
+    subject: str = ""
     above: "LineOrigin | None" = None
     """This is the origin of the line above, if newer. Git cannot tell which of two equal lines, like `}`, it added."""
     may_be_older: bool = False
@@ -104,7 +105,7 @@ def _git_blame(repository: Repository, history: FileHistory, lines: list[str], a
     for commit, indexes, fields in _parse_blame(printed.decode("utf-8", "replace").split("\n")):
         if commit.strip("0"):
             authored, rewritten = int(fields["author-time"] or 0), int(fields["committer-time"] or 0)
-            origin = LineOrigin(commit, history.before(authored), authored, rewritten)
+            origin = LineOrigin(commit, history.before(authored), authored, rewritten, fields["summary"].strip())
             origins |= dict.fromkeys(indexes, _or_older(origin) if is_shallow and "boundary" in fields else origin)
     return origins
 

@@ -7,6 +7,7 @@ from pi_lsp.attribution.commit_blame import CommitBlame
 from pi_lsp.attribution.gaps import Gaps, ProgramRun
 from pi_lsp.document import words
 from pi_lsp.formats.agents import CLAUDE_CODE
+from pi_lsp.session.short_id import short_id
 from pi_lsp.store import Listing
 from pi_lsp.store.retention import short_retention
 
@@ -33,7 +34,7 @@ def gap_notes(gaps: Gaps, listing: Listing, only: str) -> list[str]:
 
 
 def _program_note(run: ProgramRun) -> str:
-    ran = f"A session ran `{words.gist(run.command, 60)}` on {words.local_time(run.time)}"
+    ran = f"Session {short_id(run.session)} ran `{words.gist(run.command, 60)}` on {words.local_time(run.time)}"
     return f"{ran}, and the log does not say whether that changed files."
 
 

@@ -68,13 +68,17 @@ def notice_of_skipped_logs(logs: Sequence[Card], agents_off: Container[str] = ()
 
     `logs` were met in other folders. An agent's own folder is only listed, until the name of a first log turns up.
     """
-    unread = list(filter(_has_logs, installed_agents_off(agents_off)))
-    agents = list(dict.fromkeys([*unread, *agents_of(logs)]))
-    if not agents:
+    if not (agents := agents_with_skipped_logs(logs, agents_off)):
         return ""
     verb = "is" if len(agents) == 1 else "are"
-    count = "logs were" if unread else "1 log was" if len(logs) == 1 else f"{len(logs):,} logs were"
+    count = "1 log was" if len(logs) == 1 else f"{len(logs):,} logs were"
+    if agents_with_skipped_logs((), agents_off):  # nobody has counted those
+        count = "logs were"
     return f"{agent_titles(agents)} {verb} off, so {count} skipped. {how_to_turn_on(agents)}"
+
+
+def agents_with_skipped_logs(logs: Sequence[Card], agents_off: Container[str]) -> list[Agent]:
+    return list(dict.fromkeys([*filter(_has_logs, installed_agents_off(agents_off)), *agents_of(logs)]))
 
 
 def _has_logs(agent: Agent) -> bool:

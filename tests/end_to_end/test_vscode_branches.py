@@ -65,7 +65,5 @@ def test_an_empty_review_offers_to_turn_other_agents_on(vscode, tmp_path, home):
         code.palette("Pi: Review This Branch")
         page = code.page_with("Claude Code is off")
         code.screenshot(tmp_path / "off.png")
-        page.get_by_role("button", name="Turn other agents on").click()
-        code.shows(".quick-input-list .label-name", "Claude Code").click()
-        code.shows(".quick-input-widget .monaco-button", "OK").click()
+        page.get_by_role("button", name="Turn on Claude Code").click()
         code.page_with("charge tax on every order")

@@ -144,9 +144,10 @@ export class Pages {
       vscode.window.setStatusBarMessage("$(check) Copied", COPIED_MS);
     } else if (command?.name === "page" && command.given.inPlace) {
       await this.replace(panel, command.given).catch(showError);
-    } else if (command?.name === "chooseAgents") {
-      await vscode.commands.executeCommand("piLsp.chooseAgents");
-      await this.replace(panel, command.given).catch(showError);
+    } else if (command?.name === "turnOn") {
+      const { on, ...page } = command.given;
+      await vscode.commands.executeCommand("piLsp.acceptOffer", on);
+      await this.replace(panel, page).catch(showError);
     } else if (command && COMMANDS.includes(command.name)) {
       await vscode.commands.executeCommand(`pi-lsp.${command.name}`, command.given).then(undefined, showError);
     } else if (asked) {

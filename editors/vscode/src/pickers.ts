@@ -31,7 +31,7 @@ interface Answer<Item> {
 
 const TYPING_PAUSE_MS = 80;
 /** Text like this is meant as it stands, though it may also occur in some commit's subject. */
-const GIT_SYNTAX = /^(HEAD|branch|uncommitted|#\d+|[0-9a-f]{7,})$|\.\.|[~^]/;
+const GIT_SYNTAX = /^(HEAD|main|master|branch|uncommitted|#?\d+|[0-9a-f]{7,})$|\.\.|[~^]/;
 const WHEN_EMPTY = [
   { label: "$(book) Read the example session", command: "piLsp.openExample" },
   { label: "$(plug) Turn other agents on or off", command: "piLsp.chooseAgents" },
@@ -63,7 +63,8 @@ export async function pickOrType(offers: Offer[], placeholder: string, whenTyped
   picker.onDidChangeValue((value) => {
     const text = value.trim();
     const typed = withoutIcons({ label: text, description: "as typed", given: whenTyped(text), alwaysShow: true });
-    picker.items = GIT_SYNTAX.test(text) ? [typed, ...rows] : text ? [...rows, typed] : rows;
+    const isExact = GIT_SYNTAX.test(text) || rows.some(({ label }) => label === text);
+    picker.items = isExact ? [typed, ...rows] : text ? [...rows, typed] : rows;
   });
   return new Promise<Arguments | undefined>((resolve) => {
     picker.onDidAccept(() => {

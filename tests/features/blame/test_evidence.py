@@ -139,7 +139,7 @@ def test_no_session_is_said_only_if_the_logs_would_have_shown_one(story):
     assert "A session started a subagent on 20" in story.said("--commit", "HEAD")
     build.tool("bash", {"command": "make stubs"})
     for said in (story.said("--commit", "HEAD"), story.said("src/cart.js:4-5")):
-        assert "No session" not in said and "A session ran `make stubs`" in said
+        assert "No session" not in said and f"Session {build.id[-8:]} ran `make stubs`" in said
 
 
 @pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none"])

@@ -376,3 +376,43 @@ def test_hooks_that_pre_commit_runs_are_checks(repo, sessions, hook, is_a_test):
     first, second = review()["commits"][0]["checks"]
     assert (first["command"], first["passed"], first["isTest"]) == ("git commit", False, is_a_test)
     assert (second["passed"], second["isTest"]) == (True, is_a_test)
+
+
+@pytest.mark.parametrize("amended_by_the_agent", [True, False])
+def test_a_commit_that_was_amended_and_rebased_days_later(repo, sessions, amended_by_the_agent):
+    work = Work(1, "/Users/a/shop")
+    work.user("add tax")
+    work.write("tax.py", code("tax"))
+    work.assistant(calls=[("c1", "bash", {"command": "git commit -am 'Add tax and levy'"})])
+    authored = work.ms
+    work.result("c1", "bash", "[feature 1111aaa] Add tax and levy")
+    work.user("charge the levy there too")
+    work.edit("tax.py", code("tax"), code("tax") + code("levy"))
+    work.bash("ruff check .", "All checks passed!")
+    if amended_by_the_agent:
+        work.bash("git commit -a --amend -m 'Add tax and levy'", "[feature 2222bbb] Add tax and levy")
+    work.user("now the toll")
+    work.write("toll.py", code("toll"))
+    work.bash("pytest", PASSED)
+    work.save_in(sessions)
+    rebased = work.ms + 5 * 86_400_000
+    repo.commit({"tax.py": code("tax") + code("levy")}, authored, "Add tax and levy", rebased)
+    repo.commit({"toll.py": code("toll")}, work.ms + 1000, "Add the toll", rebased)
+    data = review()
+    assert checks(data) == [[("ruff check .", True)], [("pytest", True)]]
+    assert data["commits"][0]["unaccounted"] == []
+    assert [turn["committed"] for turn in data["commits"][0]["turns"]] == [
+        not amended_by_the_agent,
+        amended_by_the_agent,
+    ]
+
+
+def test_a_remark_during_the_work_comes_with_the_request(repo, sessions):
+    work = Work(1, "/Users/a/shop")
+    work.user("add tax")
+    work.bash("ls ..", "shop")
+    work.user("stay in this folder")
+    add(work, repo, "tax")
+    work.save_in(sessions)
+    (turn,) = review()["commits"][0]["turns"]
+    assert (turn["prompt"], turn["continues"]) == ("stay in this folder", "add tax")

@@ -167,7 +167,8 @@ class Conversation:
         text = short_text(session.message(prompt))
         before = next((one for one in session.backwards(session.parent(prompt)) if one.kind in CONVERSATION), None)
         is_an_interruption = before and Findings(session).outcome(before).problem is FindingKind.INTERRUPTED
-        return bool(only_agrees(text) or _SAYS_GO_ON.match(text) or is_an_interruption)
+        is_typed_during_work = before and before.kind is Kind.RESULT
+        return bool(only_agrees(text) or _SAYS_GO_ON.match(text) or is_an_interruption or is_typed_during_work)
 
 
 class Conversations:

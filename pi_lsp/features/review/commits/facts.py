@@ -9,6 +9,7 @@ from pi_lsp.activity.findings.ending import unfinished_work
 from pi_lsp.activity.findings.findings import PROSE, Findings
 from pi_lsp.activity.todo_lists import Task, open_tasks
 from pi_lsp.attribution.authorship import AttributionRule
+from pi_lsp.attribution.branches import likely_commits
 from pi_lsp.attribution.commit_blame import CommitBlame, TurnContribution, blame_commits, without_weak_guesses
 from pi_lsp.base.period import ALL_TIME
 from pi_lsp.document.gaps import commit_gap_notes
@@ -182,9 +183,13 @@ def _stop_of(conversation: Conversation) -> Entry | None:
 
 
 def _tasks_of(conversation: Conversation) -> list[Task]:
+    """If the session went on to other commits, its list is likely about those too."""
     session, entries = conversation.session, conversation.entries
-    is_own = entries and not conversation.delegated_by
-    return open_tasks(session, session.branch_end(entries[-1]), set(entries)) if is_own else []
+    if conversation.delegated_by or not entries:
+        return []
+    if any((fact.step.place.result or 0) > entries[-1].index for fact in likely_commits(conversation.log.facts)):
+        return []
+    return open_tasks(session, session.branch_end(entries[-1]), set(entries))
 
 
 def _spent_in(store: Store, listing: Listing, conversations: Sequence[Conversation]) -> list[Spend]:

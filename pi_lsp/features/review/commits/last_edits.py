@@ -32,7 +32,7 @@ def window_of(commit: CommitBlame, conversations: Sequence[Conversation]) -> Win
     of_code = [one for one in credited if not (isinstance(one, FileAction) and PROSE.fullmatch(one.event.path))]
     is_only_prose = all(PROSE.fullmatch(file.path) for file in commit.files)
     edits = list(filter(changes_code, credited)) or (credited if is_only_prose or not commit.committer else of_code)
-    end = _time_of_commit(commit, max((end_of(one.outline) for one in edits), default=-inf))
+    end = _time_of_commit(commit, max((end_of(one.outline) for one in edits), default=-inf), conversations)
     if edits or commit.committer:
         edits += (one for own in conversations for one in _other_changes(commit, own) if end_of(one.outline) <= end)
     if last := max(edits, key=lambda one: (end_of(one.outline), one.outline.place.result or 0), default=None):
@@ -69,11 +69,15 @@ def _top_at(conversation: Conversation, edit: Action) -> str:
     return max(around, key=len, default=tops[0])
 
 
-def _time_of_commit(commit: CommitBlame, last_edit: float) -> float:
+def _time_of_commit(commit: CommitBlame, last_edit: float, conversations: Sequence[Conversation]) -> float:
     """Git's times are whole seconds. An amended commit keeps its author time, which is then before its last edit."""
     if commit.revision is None:
         return inf
     if commit.committer and (ended := commit.committer.outline.end_time) and ended >= last_edit:
         return ended
     authored = commit.revision.time + 1
-    return authored if authored >= last_edit else commit.revision.committer_time + 1
+    if authored >= last_edit:
+        return authored
+    # The committer time may be that of a much later rebase, so stop before the next change of code.
+    later = (change.time for one in conversations for change in one.changes if change.time and change.time > last_edit)
+    return min([commit.revision.committer_time + 1, *later])

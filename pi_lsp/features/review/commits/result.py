@@ -23,7 +23,9 @@ from pi_lsp.render.markdown import Markdown
 from pi_lsp.render.text import to_text
 from pi_lsp.session import Entry
 from pi_lsp.session.usage import total
+from pi_lsp.store.agents import agent_titles, agents_with_skipped_logs
 
+_TURN_ON_HINT = "Their logs are then read for lists, search and blame. Nothing there is changed"
 _COPY_HINT = "Copy this review for a pull request, with credentials masked"
 
 
@@ -45,8 +47,15 @@ class CommitsReview(NamedTuple):
             return self._for_others()
         page = CommitsView(self.facts, for_page=True).document()
         copy = Choice("Copy as Markdown", "copyText", {"text": self._markdown()}, _COPY_HINT)
-        agents = [Choice("Turn other agents on", "chooseAgents", self.request)] if self.facts.agents_off else []
-        return page._replace(blocks=[buttons(*agents, copy), *page.blocks])
+        return page._replace(blocks=[buttons(*self._offers(), copy), *page.blocks])
+
+    def _offers(self) -> list[Choice]:
+        if not self.facts.agents_off:
+            return []
+        listing = self.facts.listing
+        agents = agents_with_skipped_logs(listing.skipped_logs, listing.exclusion.agents)
+        given = self.request | {"on": ",".join(agent.name for agent in agents)}
+        return [Choice(f"Turn on {agent_titles(agents)}", "turnOn", given, _TURN_ON_HINT)]
 
     def verbatim(self) -> bytes:
         return self._markdown().encode()

@@ -45,9 +45,10 @@ def unaccounted_in(commit: CommitBlame, conversations: Sequence[Conversation]) -
 
 def _unexplained_removals(file: ChangedFile, conversations: Sequence[Conversation]) -> int:
     """Count only if every change that the sessions made to the file shows exactly what it removed."""
+    origin = file.origin
     gone = {line for line in file.removed if line not in file.subject.text.rows_with}
     for log in (one.log for one in conversations if gone and not file.is_gone_or_moved):
-        for action in (one for one in log.actions if file.origin.directly_follows(one.time)):
+        for action in (one for one in log.actions if origin.since <= (one.time or 0) <= origin.rewritten + 1):
             if file_name(action.event.path) == file_name(file.path) or is_a_bulk_write(action):
                 is_exact = action.is_an_edit and not (action.replaces_all or action.lines.is_within_a_line)
                 gone = gone - action.text.removed if is_exact else set()

@@ -6,6 +6,7 @@ from itertools import groupby
 from pi_lsp.activity.findings.ledger import ResolutionState
 from pi_lsp.attribution.authorship import AttributionRule
 from pi_lsp.base.paths import relative_path
+from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.document import blocks as doc
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Badge, Block, Faint, Link, Mono, Section, Tone, item, line
@@ -25,6 +26,7 @@ from pi_lsp.store.references import Reference
 _FIRST_PROMPT_CHARS = 1200
 _PROMPT_CHARS = 400
 _ASIDE_CHARS = 160
+_FEWEST_CHARS_CUT = 40
 _FEW_PROMPTS = 8
 _LAST_WORDS_CHARS = 900
 _LAST_WORDS_ON_A_PAGE = 2500
@@ -32,6 +34,7 @@ _GIST_CHARS = 100
 _QUESTION_CHARS = 240
 _MOST_PROMPTS = 30
 _MOST_ROWS = 12
+_FENCE_OR_HEADING_MARK = lazy_regex(r"(?m)^ *```\w*$|^#+ ")
 _NO_LOG = "The logs show no conversation behind these changes."
 
 
@@ -104,11 +107,11 @@ class CommitsView:
         link = self._link(said.conversation, said.entry)
         ref = said.conversation.session.ref(said.entry)
         if is_first and self._for_page:
-            prompt = doc.Prose(words.cut_middle(said.text, _FIRST_PROMPT_CHARS), as_typed=True)
+            prompt = doc.Prose(_both_ends(said.text, _FIRST_PROMPT_CHARS), as_typed=True)
             yield doc.Box(doc.Role.PROMPT, [line(link, target=ref), prompt])
         else:
             # A request often follows what was pasted, so both ends are kept.
-            text = words.cut_middle(words.one_line(said.text), _FIRST_PROMPT_CHARS if is_first else chars)
+            text = _both_ends(words.one_line(said.text), _FIRST_PROMPT_CHARS if is_first else chars)
             when = "" if said.entry.kind is Kind.USER else " during the turn:"
             yield item(link, Faint(when), f" “{text}”", target=ref)
         if said.answers:
@@ -146,7 +149,8 @@ class CommitsView:
             if self._for_page:
                 yield from (lead, doc.Box(doc.Role.QUOTE, [doc.Prose(text, _LAST_WORDS_ON_A_PAGE)]))
             else:
-                yield line(*lead.spans, " ", doc.InlineProse(text, _LAST_WORDS_CHARS), target=ref)
+                quote = doc.InlineProse(_FENCE_OR_HEADING_MARK.sub("", text), _LAST_WORDS_CHARS)
+                yield line(*lead.spans, " ", quote, target=ref)
 
     def _problem(self, problem: OpenProblem) -> Iterator[Block]:
         finding = problem.resolution.finding
@@ -195,9 +199,9 @@ class CommitsView:
             )
 
     def _turn(self, turn: CommitTurn) -> Block:
-        conversation, (_, rule, files, lines, further_lines) = turn.conversation, turn.contribution
-        extent = words.count(len(files), "file") if len(files) > 1 else "".join(files)
-        new = f", with {words.count(lines + further_lines, 'new line')}" if lines else ""
+        conversation, (_, rule, files, lines, further_lines, further_files) = turn.conversation, turn.contribution
+        extent = words.count(len(files) + further_files, "file") if files[1:] or further_files else "".join(files)
+        new = f", with {words.count(lines + further_lines, 'new line')}" if lines or further_lines else ""
         did = f"changed {extent}{new}"
         did = {AttributionRule.EDIT: did, AttributionRule.COMMIT: ""}.get(rule, f"likely {did}")
         notes = words.joined(did, turn.has_committed and "committed", conversation.delegated_by and "a subagent")
@@ -261,6 +265,10 @@ def _most_telling(said: Sequence[Said], with_work: set[Entry]) -> list[Said]:
 
 def _gist_of(conversation: Conversation, prompt: Entry) -> str:
     return f"“{words.gist(words_of_user(conversation.session.message(prompt)), _GIST_CHARS)}”"
+
+
+def _both_ends(text: str, limit: int) -> str:
+    return text if len(text) <= limit + _FEWEST_CHARS_CUT else words.cut_middle(text, limit)
 
 
 def _ending_of(text: str) -> str:
