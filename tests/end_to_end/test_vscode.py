@@ -274,7 +274,7 @@ class TestOneWindow(InOneWindow):
             build.tool("edit", {"path": "tax.py", "oldText": "RATE = 0", "newText": f"RATE = {rate}"})
         self.opened(code, build.save(code.folder.parent / "compared.jsonl"), "compared.jsonl")
         code.palette("Pi: Compare Branches")
-        code.choose("Compare the active", "", "try 7")
+        code.choose("Compare with what?", "", "try 7")
         page = code.page_with("Abandoned branch")
         assert [text.strip() for text in page.locator(".sides .added").all_inner_texts()] == ["+RATE = 7", "+RATE = 21"]
         page.get_by_text("Open in the diff editor").click()

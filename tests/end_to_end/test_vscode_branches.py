@@ -18,8 +18,9 @@ def test_a_branch_a_commit_and_two_attempts(vscode, tmp_path, sessions, attempts
     work = Work(7, "/Users/a/store")
     work.user("charge tax on every order")
     first = add(work, theirs, "tax", PASSED)
+    work.assistant("Tax is charged.")
     work.user("and the levy")
-    add(work, theirs, "levy")
+    second = add(work, theirs, "levy")
     work.save_in(sessions)
     clone = Repo(tmp_path / "clone", theirs)
 
@@ -53,7 +54,7 @@ def test_a_branch_a_commit_and_two_attempts(vscode, tmp_path, sessions, attempts
         code.shows(".pane-header", "Timeline").click()
         code.shows(".timeline-tree-view .monaco-list-row", "Change").click(button="right")
         code.menu("Which Session Made This?")
-        expect(code.page_with("No check ran").locator("main")).not_to_contain_text("charge tax")
+        expect(code.page_with(f"Review of commit {second[:8]}").locator("main")).not_to_contain_text("charge tax")
 
 
 def test_an_empty_review_offers_to_turn_other_agents_on(vscode, tmp_path, home):

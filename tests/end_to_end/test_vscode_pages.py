@@ -45,7 +45,7 @@ class TestPagesInOneWindow(InOneWindow):
         assert "tool_use_error" not in code.hover(2)
         expect(code.shows(".monaco-hover code", "File has not been read yet.")).to_be_in_viewport()
 
-    def test_the_system_prompt_in_the_context_status_colours_and_advice_without_flags(self, code):
+    def test_the_system_prompt_in_the_context_comparing_with_any_session_and_status_colours(self, code):
         build = Build(2, hour=1).chat("audit the shop")
         system = {"role": "system", "content": "", "sections": {"preamble": "Be careful. " * 500}}
         build.add("compaction", summary="Two bugs.", firstKeptEntryId=build.leaf, systemMessage=system)
@@ -57,7 +57,9 @@ class TestPagesInOneWindow(InOneWindow):
         largest = code.page_with("Largest").locator("tbody tr").first
         expect(largest).to_contain_text(re.compile(r"system prompt.*6,0\d\d"))
         code.palette("Pi: Compare Branches")
-        code.shows(".notification-list-item", '"Show Family" lists its forks')
+        code.choose("Compare with what?", "", "Another session")
+        code.choose("Words from", "nightly jobs", "nightly jobs")
+        code.page_with("Last answer")
         code.session_row("nightly jobs").click()
         code.page_with("With tools")
         code.palette("Pi: Show Workflow Runs")

@@ -26,7 +26,7 @@ from pi_lsp.store import Card, Listing, Store, matching
 from pi_lsp.store.project import Project
 from pi_lsp.store.references import HASH, Reference
 
-_PARTIAL_REFERENCE = lazy_regex(rf"{HASH}(?P<session>(?:[\w.-]++/?)*+)(?::(?P<part>[\w-]*|[Tt]?[0-9]+\.[0-9]*))?$")
+_PARTIAL_REFERENCE = lazy_regex(rf"{HASH}(?P<session>(?:[\w.-][\w./-]*)?)(?::(?P<part>[\w-]*|[Tt]?[0-9]+\.[0-9]*))?$")
 _COLOUR = lazy_regex(r"[0-9a-f]{3}|[0-9a-f]{4}|[0-9a-f]{6}|[0-9a-f]{8}")
 _WORD_SEPARATOR = lazy_regex(r"[-_./]")
 _MAX_SESSIONS = 30
