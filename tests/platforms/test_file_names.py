@@ -9,6 +9,7 @@ from pi_lsp.features.files.file_set import FileSet, ProjectFile
 from pi_lsp.features.files.replay.replay import Certainty, ReplayedFile
 from pi_lsp.features.fork.git_worktree import restore
 from pi_lsp.lsp.file_uris import file_uri, path_in
+from pi_lsp.store.cards import Card
 from pi_lsp.store.project import Project
 from pi_lsp.store.references import Reference, parse_reference
 from pi_lsp.store.walk import Walk
@@ -66,8 +67,9 @@ def test_one_index_serves_both_spellings_of_a_drive(sessions, cli):
 def test_a_project_ends_below_the_home_folder_in_either_spelling(home):
     (home / "shop").mkdir()
     project = Project([with_small_drive(home / "shop")])
-    assert project.holds_folder(str(home / "shop"))
-    assert not project.holds_folder(str(home))
+    card = Card("log.jsonl", (0, 0), "id")
+    assert project.holds(card._replace(cwd=str(home / "shop")))
+    assert not project.holds(card._replace(cwd=str(home)))
 
 
 @pytest.mark.parametrize(
