@@ -69,23 +69,32 @@ class Trial(NamedTuple):
             print(" ", *words, flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Score `pi-lsp blame` against the trailers of commits.")
+def argument_parser(command: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=f"Score `pi-lsp {command}` against the trailers of commits.")
     parser.add_argument("home", type=Path)
     parser.add_argument("clone", type=Path)
     parser.add_argument("--program", default="pi-lsp", metavar="PATH", help="the program to score (default: pi-lsp)")
+    parser.add_argument("--verbose", action="store_true", help="list each miss")
+    return parser
+
+
+def trial_with_cache(options: argparse.Namespace, cache: str) -> Trial:
+    environment = {"PATH": os.environ["PATH"], "HOME": str(options.home.resolve()), "PI_LSP_CACHE_DIR": cache}
+    return Trial(options.program, options.clone, environment, options.verbose)
+
+
+def main() -> None:
+    parser = argument_parser("blame")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth commit and sampled file")
     parser.add_argument("--speed", metavar="FILE", help="instead, time the index, this file and its last commits")
-    parser.add_argument("--verbose", action="store_true", help="list each miss")
     options = parser.parse_args()
     home = options.home.resolve()
     with tempfile.TemporaryDirectory() as scratch:
-        environment = {"PATH": os.environ["PATH"], "HOME": str(home), "PI_LSP_CACHE_DIR": scratch}
-        trial = Trial(options.program, options.clone, environment, options.verbose)
+        trial = trial_with_cache(options, scratch)
         if options.speed:
             print_speed(trial, home, Path(scratch), options.speed)
             return
-        subprocess.run([trial.program, "index"], env=environment, stdout=subprocess.DEVNULL, check=True)
+        subprocess.run([trial.program, "index"], env=trial.environment, stdout=subprocess.DEVNULL, check=True)
         holders = read_holders(home)
         commits = read_commits(trial, json.loads((home / "checkpoints.json").read_text(encoding="utf-8")))
         chosen = list(commits.values())[:: options.every]

@@ -7,36 +7,40 @@ merges is cut into runs of five commits instead. A session is *unfounded* for a 
 holds no line that the commit added or removed, and did not run the commit.
 """
 
-import argparse
 import json
-import os
 import statistics
 import subprocess
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
-from blame import Commit, Holders, Trial, holders_of, judged_lines, print_counts, read_commits, read_holders
+from blame import (
+    Commit,
+    Holders,
+    Trial,
+    argument_parser,
+    holders_of,
+    judged_lines,
+    print_counts,
+    read_commits,
+    read_holders,
+    trial_with_cache,
+)
 
 RUN_LENGTH = 5
 RANGES_TIMED = 12
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Score `pi-lsp review --commits` against the trailers of commits.")
-    parser.add_argument("home", type=Path)
-    parser.add_argument("clone", type=Path)
-    parser.add_argument("--program", default="pi-lsp", metavar="PATH", help="the program to score (default: pi-lsp)")
-    parser.add_argument("--verbose", action="store_true", help="list each miss")
-    options = parser.parse_args()
+    options = argument_parser("review --commits").parse_args()
     home = options.home.resolve()
     with tempfile.TemporaryDirectory() as scratch:
-        environment = {"PATH": os.environ["PATH"], "HOME": str(home), "PI_LSP_CACHE_DIR": scratch}
-        trial = Trial(options.program, options.clone, environment, options.verbose)
-        subprocess.run([trial.program, "index"], cwd=trial.clone, env=environment, capture_output=True, check=True)
+        trial = trial_with_cache(options, scratch)
+        subprocess.run(
+            [trial.program, "index"], cwd=trial.clone, env=trial.environment, capture_output=True, check=True
+        )
         holders = read_holders(home)
         commits = read_commits(trial, json.loads((home / "checkpoints.json").read_text(encoding="utf-8")))
         ranges = trial.git("log", "--first-parent", "--merges", "--format=%H").split() or runs_of(trial, RUN_LENGTH)

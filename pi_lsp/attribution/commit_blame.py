@@ -16,7 +16,6 @@ from pi_lsp.attribution.file_actions import Action, BlamedLog, FileAction, newes
 from pi_lsp.attribution.gaps import Gaps, gaps_around
 from pi_lsp.attribution.inference import is_of_the_project
 from pi_lsp.attribution.origins import DAY_SECONDS, LineOrigin
-from pi_lsp.git.rebased import LoggedCommit
 from pi_lsp.git.repository import Repository, Revision
 from pi_lsp.search.fact_lookup import FactLookup
 from pi_lsp.store import Listing
@@ -239,8 +238,7 @@ def _committer(search: BlameSearch, revision: Revision) -> Action | None:
     rewriting: list[Action] = []
     for log in search.open(cards):
         amends = {one for one in log.amends_of(origin) if one.commit.subject == revision.subject}
-        for fact in log.facts.of(Commit):
-            logged = LoggedCommit(fact.value, fact.step.time, fact.step.end_time)
+        for fact, logged in zip(log.facts.of(Commit), log.commits, strict=True):
             action = Action(log, fact.step, ("commit", fact.number))
             if fact.value.hash and revision.hash.startswith(fact.value.hash):
                 is_a_rebase = not fact.value.amends and (fact.step.time or 0) > revision.time + 1

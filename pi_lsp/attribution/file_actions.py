@@ -72,13 +72,13 @@ class BlamedLog:
         return [self.actions[position] for position in sorted(positions)]
 
     @cached_property
-    def _commits(self) -> list[LoggedCommit]:
+    def commits(self) -> list[LoggedCommit]:
         return [LoggedCommit(commit, step.time, step.end_time) for step, _, commit in self.facts.of(Commit)]
 
     def amends_of(self, origin: LineOrigin) -> Iterator[LoggedCommit]:
         """Yield the amends of a commit. A later rebase hides their times, so they are also known by its subject."""
         is_the_only_one = True
-        for logged in self._commits:
+        for logged in self.commits:
             commit, time = logged.commit, logged.time or 0
             if origin.follows(time) or time > origin.rewritten + 1:
                 continue

@@ -49,7 +49,8 @@ def recognise(store: Store, listing: Listing, checkout: Checkout, seconds: float
                 waiting = [card for card in cards if not _holds(known.get(card.path), card, head)]
                 if not waiting:
                     break
-                decided = {card.cwd for card in cards if card.path in known and known[card.path].decides_its_folder}
+                judged = (card for card in cards if card.path in known)
+                decided = {card.cwd for card in judged if known[card.path].relation.decides_its_folder}
                 patience = 1 if all(card.cwd in decided for card in waiting) else _PATIENCE_FOR_A_NEW_FOLDER
                 if time.monotonic() - started > seconds * patience:
                     return len(waiting)

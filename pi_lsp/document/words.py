@@ -54,6 +54,11 @@ def cut_middle(text: str, limit: int) -> str:
     return text if left_out <= 0 else f"{text[:start]}…(+{chars(left_out)})…{text[start + left_out :]}"
 
 
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, leave the other letters as they are."""
+    return text[:1].upper() + text[1:]
+
+
 def joined(*parts: object) -> str:
     """Join the parts with middle dots, skipping any that are empty, None, False or zero."""
     return " · ".join(str(part) for part in parts if part)

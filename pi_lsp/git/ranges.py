@@ -133,10 +133,12 @@ def _revision(repository: Repository, branches: Branches, name: str) -> Revision
 
 def _merge_named(repository: Repository, name: str) -> Revision | None:
     """Find a pull request, or a branch that is deleted, by the subject that git or GitHub gave to its merge."""
-    name = f"#{name}" if _PULL_REQUEST.fullmatch(name) and name.isdigit() else name
-    word = re.escape(name)
-    of_a_branch = rf"Merge (?:pull request #\d+ from [^/]+/{word}|branch '{word}'(?: into .*)?)"
-    subject = rf"Merge pull request {word} .*|.* \({word}\)" if _PULL_REQUEST.fullmatch(name) else of_a_branch
+    if _PULL_REQUEST.fullmatch(name):
+        name = f"#{name.removeprefix('#')}"
+        subject = rf"Merge pull request {name} .*|.* \({name}\)"
+    else:
+        branch = re.escape(name)
+        subject = rf"Merge (?:pull request #\d+ from [^/]+/{branch}|branch '{branch}'(?: into .*)?)"
     with suppress(GitError):
         revisions = repository.log("--fixed-strings", f"--grep={name}", "HEAD", "--branches", "--remotes", "--")
         return next((one for one in revisions if re.fullmatch(subject, one.subject)), None)

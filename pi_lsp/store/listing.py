@@ -19,7 +19,7 @@ from pi_lsp.store.catalog import Catalog
 from pi_lsp.store.checkouts import Checkout
 from pi_lsp.store.identity import group_copies
 from pi_lsp.store.other_machines import Clone, members_among
-from pi_lsp.store.project import is_elsewhere, project_folders
+from pi_lsp.store.project import has_no_local_checkout, project_folders
 from pi_lsp.store.roots import MAIN, SUBAGENT, Root
 from pi_lsp.store.walk import Stamp
 
@@ -113,7 +113,7 @@ class Listing:
     @cached_property
     def from_elsewhere(self) -> list[Card]:
         """List the logs whose folder is not on this machine, newest first."""
-        folders = set(filter(is_elsewhere, {card.cwd for card in self.files}))
+        folders = set(filter(has_no_local_checkout, {card.cwd for card in self.files}))
         return [card for card in self.files if card.cwd in folders]
 
     def members_elsewhere(self, checkout: Checkout) -> set[str]:

@@ -27,6 +27,10 @@ class Relation(IntEnum):
     MEMBER = auto()
     """Its folder was in a checkout of the repository."""
 
+    @property
+    def decides_its_folder(self) -> bool:
+        return self in (Relation.MEMBER, Relation.UNRELATED)
+
 
 class Verdict(NamedTuple):
     """The result of comparing one version of a log with a repository."""
@@ -39,10 +43,6 @@ class Verdict(NamedTuple):
     """The log records this remote and a commit of the repository, so it is a name that the repository has had."""
     until_head_leaves: str = ""
     """The clone may not have had the session's work yet. If this is a commit, the verdict holds only at that HEAD."""
-
-    @property
-    def decides_its_folder(self) -> bool:
-        return self.relation in (Relation.MEMBER, Relation.UNRELATED)
 
 
 class Clone(NamedTuple):
@@ -70,7 +70,7 @@ def members_among(cards: Sequence[Card], verdicts: Mapping[str, Verdict], source
     relations = {card: _relation(card, verdicts.get(card.path), remotes) for card in cards}
     decided: defaultdict[str, list[Card]] = defaultdict(list)
     for card, relation in relations.items():
-        if relation in (Relation.MEMBER, Relation.UNRELATED):
+        if relation.decides_its_folder:
             decided[path_key(card.cwd)].append(card)
     tops = _tops_among(verdicts.values())
     is_in_a_top = cache(lambda cwd: not tops.isdisjoint(folders_and_path(path_key(cwd))))

@@ -80,7 +80,7 @@ class Project:
         return _worktrees_of([*self._checkouts, *origins])
 
 
-def is_elsewhere(folder: str) -> bool:
+def has_no_local_checkout(folder: str) -> bool:
     """Check whether a session's folder is on another machine, or is gone without a checkout around it."""
     return bool(folder) and not os.path.isdir(folder) and _checkout_of(folder) is None
 

@@ -3,9 +3,9 @@
 from playwright.sync_api import expect
 
 from tests.features.fork.test_compare import attempts  # noqa: F401
-from tests.features.review.test_commits import PASSED, add, claude_commit
-from tests.features.review.test_commits import code as source
 from tests.support import tools
+from tests.support.commit_reviews import PASSED, add, claude_commit, feature_branch
+from tests.support.commit_reviews import code as source
 from tests.support.repository import Repo
 from tests.support.synth import START_MS
 from tests.support.work import Work
@@ -58,9 +58,7 @@ def test_a_branch_a_commit_and_two_attempts(vscode, tmp_path, sessions, attempts
 
 
 def test_an_empty_review_offers_to_turn_other_agents_on(vscode, tmp_path, home):
-    repo = Repo(tmp_path / "shop")
-    repo.commit({"cart.py": source("cart")}, START_MS - 86_400_000)
-    repo.git("switch", "-qc", "feature")
+    repo = feature_branch(tmp_path)
     claude_commit(repo, home)
     with vscode(repo.top, env=tools.isolated(tmp_path)) as code:
         code.palette("Pi: Review This Branch")

@@ -65,7 +65,7 @@ class TurnLayout(NamedTuple):
     def _caption(self, evidence: Evidence) -> doc.Line:
         action, note, _ = evidence
         link = doc.Link(self._reference(action), action.ref, "Read it")
-        return doc.line(note[:1].upper() + note[1:], doc.Faint(" · "), link)
+        return doc.line(words.capitalised(note), doc.Faint(" · "), link)
 
     def _reference(self, action: Action) -> str:
         return str(Reference(self.listing.reference_name(action.log.card), action.ref.address))

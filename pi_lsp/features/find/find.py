@@ -117,9 +117,10 @@ def behind_git_name(store: Store, params: FindParams) -> list[FoundSession]:
         return []
     from pi_lsp.attribution.named_commits import sessions_behind  # other queries need neither git nor the index
 
+    if not (found := sessions_behind(store, name).items()):
+        return []
     filters = filters_in(store, params)
     wanted = set(filters.shown(filters.sessions(listing)))
-    found = sessions_behind(store, name).items()
     return [_found_session(listing, card)._replace(reason=reason) for card, reason in found if card in wanted]
 
 

@@ -43,10 +43,6 @@ def in_columns(left: Attempt, right: Attempt) -> Iterator[Block]:
             yield Section(title, [sides])
 
 
-def capitalised(title: str) -> str:
-    return title[:1].upper() + title[1:]
-
-
 def _parts(*, for_page: bool) -> dict[str, Callable[[Attempt], Iterator[Block]]]:
     return {
         "Prompts": _prompts,

@@ -24,7 +24,7 @@ from pi_lsp.document.blocks import (
 from pi_lsp.errors import NotFoundError, UsageError
 from pi_lsp.family.titles import card_title
 from pi_lsp.features.fork.attempts import Attempt, attempt_of
-from pi_lsp.features.fork.attempts_view import capitalised, figures, in_columns, in_full, summary
+from pi_lsp.features.fork.attempts_view import figures, in_columns, in_full, summary
 from pi_lsp.features.fork.compare_view import ComparedStep, SideSteps, in_sequence, side_by_side
 from pi_lsp.features.fork.sides import AbandonedBranch, Side, abandoned_branches, as_long_as, sides_of, two_sessions
 from pi_lsp.operation.caller import Caller
@@ -72,7 +72,7 @@ class Comparison(NamedTuple):
         left, right = self._attempt(self.left), self._attempt(self.right)
         if self.params.in_columns:
             return Document(self._columns(left, right), title, self.session.ref(), "Comparison")
-        sections = (Section(capitalised(one.side.title), list(in_full(one))) for one in (left, right))
+        sections = (Section(words.capitalised(one.side.title), list(in_full(one))) for one in (left, right))
         return Document([figures(left, right), *sections, self._steps_as_a_diff()], title, self.session.ref())
 
     def data(self) -> Json:
@@ -117,8 +117,8 @@ class Comparison(NamedTuple):
         card = self.left.session is not self.right.session and listing.by_path.get(side.session.path)
         name = Faint(f" {words.gist(card_title(listing, card), _NAME_CHARS)}" if card else "")
         if not side.entries:
-            return [line(Strong(capitalised(side.title)), name), *in_sequence([])]
-        return [line(Strong(capitalised(side.title)), " ", link_to(side.session.ref(side.entries[0])), name)]
+            return [line(Strong(words.capitalised(side.title)), name), *in_sequence([])]
+        return [line(Strong(words.capitalised(side.title)), " ", link_to(side.session.ref(side.entries[0])), name)]
 
 
 def run(caller: Caller, params: CompareParams) -> Comparison:

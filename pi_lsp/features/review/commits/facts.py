@@ -106,7 +106,8 @@ def commits_facts(caller: Caller, repository: Repository, chosen: CommitRange) -
     store = caller.store
     listing = store.listing()
     with read_facts(store) as facts:
-        blamed = blame_commits(facts, listing, repository, [*chosen.revisions, *[None] * chosen.has_uncommitted])
+        revisions = [*chosen.revisions, None] if chosen.has_uncommitted else chosen.revisions
+        blamed = blame_commits(facts, listing, repository, revisions)
         blamed = [without_weak_guesses(one) for one in blamed if one.revision or one.files]
         if not blamed:
             raise _nothing_to_review(chosen)

@@ -164,7 +164,8 @@ class CommitsView:
     def _tested(self) -> Iterator[Block]:
         runs = self._facts.last_runs
         if not runs:
-            yield from [line("No test, build or linter ran in these conversations.")] * bool(self._facts.conversations)
+            if self._facts.conversations:
+                yield line("No test, build or linter ran in these conversations.")
             return
         yield line("The last result of each check. The logs do not show what CI ran, or what anyone ran elsewhere.")
         for run in runs[-_MOST_ROWS:]:
