@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import perform
 from tests.support.commit_reviews import FAILED, PASSED, add, asked, checks, code, feature_branch, review, states
+from tests.support.synth import START_MS
 from tests.support.work import Work
 
 
@@ -168,3 +169,21 @@ def test_a_commit_that_was_amended_and_rebased_days_later(repo, sessions, amende
         not amended_by_the_agent,
         amended_by_the_agent,
     ]
+
+
+def test_checks_that_ran_with_edits_which_the_commit_left_out(repo, sessions):
+    repo.commit({".gitignore": "local.py\n"}, START_MS - 3_600_000)
+    work = Work(1, "/Users/a/shop")
+    work.user("add tax")
+    for name in ("rates", "scratch", "local", "tax"):
+        work.write(f"{name}.py", code(name))
+    work.bash("rm scratch.py")
+    work.edit("cart.py", code("cart"), code("trial"))
+    work.edit("cart.py", code("trial"), code("cart"))
+    work.bash("pytest", PASSED)
+    first = work.commit(repo, {"tax.py": code("tax")})
+    second = work.commit(repo, {"rates.py": code("rates")})
+    work.save_in(sessions)
+    assert [commit["leftBehind"] for commit in review(f"{first}~..{second}")["commits"]] == [["rates.py"], []]
+    assert "not all committed" in perform.text("review", commits=first)
+    assert "not all committed" not in perform.text("review", commits=f"{first}~..{second}")

@@ -17,6 +17,7 @@ from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.errors import NotFoundError
 from pi_lsp.family.spending import Spend, spending
 from pi_lsp.features.review.commits.conversations import Conversation, Conversations
+from pi_lsp.features.review.commits.partial_commits import files_left_behind
 from pi_lsp.features.review.commits.unaccounted import Unaccounted, unaccounted_in
 from pi_lsp.features.review.commits.verification import CheckRun, CommitChecks, OpenProblem, Verification
 from pi_lsp.git.ranges import CommitRange
@@ -54,6 +55,8 @@ class ReviewedCommit(NamedTuple):
     turns: list[CommitTurn]
     checks: CommitChecks
     unaccounted: list[Unaccounted]
+    left_behind: list[str]
+    """The checks ran with edits of these files that it does not have."""
 
     @property
     def name(self) -> str:
@@ -114,9 +117,10 @@ def commits_facts(caller: Caller, repository: Repository, chosen: CommitRange) -
         finder = Conversations(store, listing, facts, _time_of_base(repository, chosen))
         conversations = finder.gather(blamed)
         verification = Verification(blamed, conversations, finder)
+        checks = verification.by_commit()
         commits = [
-            ReviewedCommit(one, _turns_of(one, finder), checks, list(unaccounted_in(one, conversations)))
-            for one, checks in zip(blamed, verification.by_commit(), strict=True)
+            ReviewedCommit(one, _turns_of(one, finder), own, list(unaccounted_in(one, conversations)), files)
+            for one, own, files in zip(blamed, checks, files_left_behind(repository, blamed, checks), strict=True)
         ]
         problems = list(verification.problems(caller.checkers()))
         caller.unindexed_bytes = facts.backlog(listing.files)

@@ -114,6 +114,7 @@ def _commit_data(commit: ReviewedCommit) -> Json:
         "subject": revision and revision.subject,
         "turns": list(map(_turn_data, commit.turns)),
         "checks": list(map(_check_data, commit.checks.before)),
+        "leftBehind": commit.left_behind,
         "unaccounted": [one._asdict() for one in commit.unaccounted],
     }
 

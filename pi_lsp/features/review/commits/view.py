@@ -10,6 +10,7 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.document import blocks as doc
 from pi_lsp.document import words
 from pi_lsp.document.blocks import Badge, Block, Faint, Link, Mono, Section, Tone, item, line
+from pi_lsp.document.edits import abbreviated_list
 from pi_lsp.document.entry_text import words_of_user
 from pi_lsp.document.findings import RESULT_BADGES, describe_finding
 from pi_lsp.document.gaps import line_numbers
@@ -128,6 +129,8 @@ class CommitsView:
             if names := [commit.name for commit in facts.commits if commit.doubt is doubt]:
                 label, sentence = doubt.value
                 rows.append(item(Badge(f"? {label}", Tone.WAITING), " ", sentence.format(", ".join(names))))
+        if (last := facts.commits[-1]).left_behind:
+            rows.append(item(Badge("? not all committed", Tone.WAITING), " ", _left_behind(last)))
         if unknown := [commit.name for commit in facts.commits if commit.checks.window is None and commit.unaccounted]:
             rows.append(item(Badge("? not known"), f" The logs do not show who wrote or checked {', '.join(unknown)}."))
         if facts.conversations:
@@ -222,6 +225,8 @@ class CommitsView:
         before, after, window = commit.checks
         yield from map(self._run, before[-_MOST_ROWS:])
         yield from _more(len(before))
+        if commit.left_behind:
+            yield item(Faint(_left_behind(commit)))
         if window and not before:
             when = "between its last edit and the commit" if commit.blame.revision else "after the last edit"
             later = " Checks ran later, as listed above." if after else ""
@@ -256,6 +261,12 @@ class CommitsView:
         name = shortest_name(self._facts.listing, conversation.card)
         reference = Reference(name, turn if session.is_active(entry) else session.ref(entry).address).as_typed
         return Link(reference, session.ref(entry), turn if self._is_one_session and conversation.marks else reference)
+
+
+def _left_behind(commit: ReviewedCommit) -> str:
+    return (
+        f"The checks of {commit.name} ran with edits that it does not have, in {abbreviated_list(commit.left_behind)}."
+    )
 
 
 def _most_telling(said: Sequence[Said], with_work: set[Entry]) -> list[Said]:
