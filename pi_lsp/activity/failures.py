@@ -35,6 +35,9 @@ _DECLINED = lazy_regex(
     r"|The user doesn't want|(?:Tool (?:call|execution) (?:was )?)?(?:blocked|denied|declined|rejected) by"
     r"|(?:exec |patch )?(?:command )?rejected by user|exec_command failed .*\bRejected\(.*(?:policy|by user))"
 )
+_BY_THE_USER = lazy_regex(
+    r"(?i)(?:<tool_use_error>)?(?:Cancell?ed: |Sibling tool call|The user doesn't want|.{0,300}\bby (?:the )?user\b)"
+)
 _NO_SUCH_FILE = lazy_regex(r"(?i)no such file|(?:file|path) (?:does not exist|not found)|ENOENT")
 _MISTYPED = lazy_regex(
     r"(?im)^(?:usage:|flag provided but not defined|.*exec format error$"
@@ -58,7 +61,6 @@ _CRASH = lazy_regex(
 )
 _SCRIPT_GOAL = lazy_regex(r".*\.(?:py|[cm]?[jt]s|rb|sh|php)")
 _GIT_REFUSES = lazy_regex(r"(?m)^(?:CONFLICT \(| ! \[(?:remote )?rejected\]).*")
-_VARYING = lazy_regex(r"(?P<path>(?:[A-Za-z]:)?[\w.@~+-]*+(?>(?:[/\\][\w.@~+-]++)+))|\b(?:[0-9a-f]{7,}+\b|\d[\d.]*+)")
 _LONGEST_ERROR = 300
 _TAIL_CHARS = 4000
 
@@ -93,17 +95,17 @@ class Failure(NamedTuple):
     other_goals: tuple[str, ...] = ()
     """Achieving all of these is as good as achieving all of the `goals`."""
 
-    @property
-    def error(self) -> str:
-        """Return the line without its paths and numbers, so that it is the same whenever the error recurs."""
-        return _VARYING.sub(lambda found: "PATH" if found["path"] else "N", self.line)
-
 
 def refusal_in(output: str, *, was_aborted: bool) -> Failure | None:
     """Check whether a call that did not succeed was kept from running, or was stopped."""
     if _DECLINED.match(output[:_TAIL_CHARS]):
         return Failure(Cause.DECLINED)
     return Failure(Cause.STOPPED) if was_aborted or was_stopped(output) else None
+
+
+def is_the_users_refusal(output: str) -> bool:
+    """Tell a person's no, and a call that was dropped with its batch, from a rule that blocks a call."""
+    return bool(_DECLINED.match(output[:_TAIL_CHARS]) and _BY_THE_USER.match(output))
 
 
 def was_stopped(error: str) -> bool:

@@ -22,6 +22,7 @@ _WORK = lazy_regex(
     r"|(?:npm|pnpm|yarn|bun|pip3?|uv|poetry|cargo|bundle) (?:pip )?(?:install|i|ci|add|sync)"
     r"|(?:\S++ ){0,2}(?:\S*[_.:-])?(?:deploy|publish|release|migrate)(?:[_.:-]\S*+)?)"
 )
+_SET_UP = lazy_regex(r"run (?!git add).*\b(?:install|i|ci|add|sync|tidy|get|build|generate|clean|stash|login|migrate)")
 _TAKES_TWO_WORDS = lazy_regex(r"(?:gh|glab) |\S++ (?:run|mod|pip|compose) ")
 _WORD_OF_A_GOAL = lazy_regex(r"[\w./:@-]{1,80}")
 _PUSH_THIS_BRANCH = "push the current branch"
@@ -47,6 +48,11 @@ def goal_of(command: Command) -> str:
 def is_work(goal: str) -> bool:
     """Check whether the goal is part of the task itself. Other commands may have been run only to see what they do."""
     return is_a_change(goal) or bool(_WORK.fullmatch(goal))
+
+
+def is_set_up(goal: str) -> bool:
+    """Check whether the goal makes a checkout or a machine ready for other commands."""
+    return bool(_SET_UP.fullmatch(goal))
 
 
 def exact_goal_of(command: Command) -> str:
@@ -94,6 +100,10 @@ def perhaps(goal: str) -> str:
 
 def change_of(path: str) -> str:
     return f"change {path_key(path)}"
+
+
+def changed_path(goal: str) -> str:
+    return goal.removeprefix("change ")
 
 
 def goals_met_in_files(events: Iterable[FileEvent]) -> Iterator[str]:

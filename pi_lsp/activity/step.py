@@ -23,6 +23,7 @@ from pi_lsp.session.message import MAY_EDIT, EditKind, Effect, FileEdit, ShellRu
 
 _COMPUTED_COMMAND = Command(("script",))
 """This stands for a command that a script put together, so that the log does not have it."""
+_LONGEST_CALL_SECONDS = 600  # any longer, and it probably waited for a person
 _EVENT_KINDS = {
     EditKind.EDIT: FileEventKind.EDITED,
     EditKind.WRITE: FileEventKind.WRITTEN,
@@ -66,6 +67,26 @@ class Step:
     def time(self) -> float | None:
         return self._read(self.place.entry).time
 
+    @property
+    def tokens(self) -> int:
+        """Return the call's share of the tokens of the request that made it."""
+        reply = self._read(self._reply_index)
+        return reply.usage.tokens // max(1, len(reply.calls)) if reply.usage else 0
+
+    @property
+    def seconds(self) -> float:
+        """Return the call's share of the time that was lost: making the request, and running the call."""
+        start = self._read(max(0, self._reply_index - 1)).time
+        # A call that succeeded on the whole may have run long for good reasons.
+        end = self.result.time if self.result and self.status is Status.ERROR else self._read(self._reply_index).time
+        if start is None or end is None:
+            return 0
+        return min(max(0, end - start), _LONGEST_CALL_SECONDS) / max(1, len(self._read(self._reply_index).calls))
+
+    @property
+    def _reply_index(self) -> int:
+        return max(0, self.place.entry - 1) if self.is_nested else self.place.entry
+
     @cached_property
     def result(self) -> Message | None:
         """Return the message with the outcome. For a nested call it is the script's, with the output of all calls."""
@@ -78,6 +99,10 @@ class Step:
     @property
     def is_nested(self) -> bool:
         return bool(self.call.status)
+
+    @property
+    def has_siblings(self) -> bool:
+        return bool(self._siblings)
 
     @cached_property
     def commands(self) -> tuple[Command, ...]:

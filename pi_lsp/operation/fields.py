@@ -10,6 +10,7 @@ from pi_lsp.session import Entry, EntryRef, Problem, Session, Usage
 from pi_lsp.store import Card, Listing
 
 if TYPE_CHECKING:
+    from pi_lsp.search.incidents.incident import Fix, Spot
     from pi_lsp.session.fork import RepairOffer
 
 _COST_DIGITS = 10  # Further digits depend on the order of addition, which the index changes.
@@ -70,3 +71,11 @@ def message_list(document: Document) -> list[Json]:
         for message in messages_in(document.blocks)
         for kind, body, note, *_ in message.statements
     ]
+
+
+def spot_fields(spot: "Spot") -> Json:
+    return {"turn": spot.turn, "entry": spot.address, "line": spot.line}
+
+
+def fix_fields(card: Card, fix: "Fix | None") -> Json | None:
+    return fix and {"session": card.id, "path": card.path, **spot_fields(fix.spot), "summary": fix.summary}

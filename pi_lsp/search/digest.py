@@ -14,6 +14,8 @@ from pi_lsp.formats import read_head
 from pi_lsp.formats.opening import open_log
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.facts import FactRows
+from pi_lsp.search.incidents.deriving import incidents_in
+from pi_lsp.search.incidents.incident import INCIDENTS, pack_incidents
 from pi_lsp.search.index import Chunk
 from pi_lsp.search.index_db import IndexedFile
 from pi_lsp.search.needle import is_plain
@@ -129,6 +131,7 @@ class _FilePass:
         yield from self._chunks(messages)
         yield from turn_texts(entries, self._text_at)
         self._facts.finish(self._steps.unanswered())
+        incidents = incidents_in(self._facts.rows, entries, self._steps.maker)
         covered = entries.cursor.offset
         yield FileEnd(
             stamp=stamp,
@@ -138,7 +141,7 @@ class _FilePass:
             first_time=min(self._times, default=inf),
             last_time=max(self._times, default=-inf),
             packed_map=entries.packed(),
-            packed_facts=self._facts.packed(),
+            packed_facts=self._facts.packed() | {INCIDENTS: pack_incidents(incidents)},
             fact_keys=self._facts.new_keys,
             usage=pack_usage([record for record in self._usage_records if record.offset < covered]),
             prompts=[prompt for prompt in self._prompts if prompt[0] < covered],

@@ -27,6 +27,7 @@ from pi_lsp.search.facts import (
     file_key,
     keys_of,
 )
+from pi_lsp.search.incidents.incident import Incident
 from pi_lsp.search.index import IndexReader, read_index
 from pi_lsp.search.index_db import select_facts, was_built_with
 from pi_lsp.search.mapped_file import MappedFile
@@ -136,6 +137,17 @@ class LogFacts:
                 self.is_unreadable = True
                 self._facts[kind] = []
         return self._facts[kind]
+
+    def incidents(self) -> list[Incident]:
+        """Derive them from the log, with whatever facts the index has of its start."""
+        from pi_lsp.search.incidents.deriving import incidents_in
+
+        try:
+            facts = self._derive(resume=was_built_with(self._index.rows, self._checks))
+            return incidents_in(facts.rows, self.entries, StepMaker(self.file.head.cwd, self.message, self._checkers))
+        except (PiLspError, OSError):
+            self.is_unreadable = True
+            return []
 
     def step(self, outline: StepOutline) -> Step | None:
         """Make the step again, with its text. Return None if the log was overwritten since."""

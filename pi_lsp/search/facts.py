@@ -9,6 +9,7 @@ from pi_lsp.activity.branches import DETACHED, Branch
 from pi_lsp.activity.checks.checks import Check
 from pi_lsp.activity.commits import SHORT_HASH, Commit
 from pi_lsp.activity.edits.line_hashes import EditLines, edit_lines
+from pi_lsp.activity.errors.error_lines import ErrorLines, error_lines_of
 from pi_lsp.activity.failures import Failure
 from pi_lsp.activity.file_events import FileEvent, FileEventKind, Method
 from pi_lsp.activity.shell.commands import Command
@@ -40,6 +41,12 @@ class FileFact(NamedTuple):
     lines: EditLines
     given_path: str
     """This is the call's path, if Pi may have taken it for another spelling. Only the whole session can tell."""
+
+
+class GoalsMet(NamedTuple):
+    """What a step achieved, in the terms of `Failure.goals`."""
+
+    goals: tuple[str, ...]
 
 
 class StepOutline(NamedTuple):
@@ -114,6 +121,10 @@ def _commands(step: Step) -> list[Command]:
     ]
 
 
+def _goals_met(step: Step) -> list[GoalsMet]:
+    return [GoalsMet(tuple(dict.fromkeys(step.goals_met)))]
+
+
 KINDS: dict[type, Callable[[Step], list[Any]]] = {
     Command: _commands,
     FileFact: _file_facts,
@@ -121,10 +132,12 @@ KINDS: dict[type, Callable[[Step], list[Any]]] = {
     Branch: lambda step: step.branches,
     Check: lambda step: step.checks,
     Failure: lambda step: [step.failure] if step.failure else [],
+    ErrorLines: error_lines_of,
+    GoalsMet: _goals_met,
 }
 """Each kind of fact is a named tuple, whose fields are plain values, enums or other such tuples."""
-DEPEND_ON_CHECK_SETTINGS = (Check, Failure)
-_OF_A_SUCCESSFUL_TOOL = {FileFact: _file_facts}
+DEPEND_ON_CHECK_SETTINGS = (Check, Failure, ErrorLines, GoalsMet)
+_OF_A_SUCCESSFUL_TOOL: dict[type, Callable[[Step], list[Any]]] = {FileFact: _file_facts, GoalsMet: _goals_met}
 
 
 class FactRows:

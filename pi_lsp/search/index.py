@@ -38,12 +38,12 @@ class IndexReader:
         self._folder = folder
         self._database: sqlite3.Connection | None = None
         self.files: dict[str, IndexedFile] = {}
-        self._vocabulary: list[bytes] = []
+        self.vocabulary: list[bytes] = []
         try:
             if os.path.isfile(index_db.database_path(folder)):
                 self._database = index_db.connect(folder)
                 self._database.execute("BEGIN")
-                self.files, self._vocabulary = _contents(self._database)
+                self.files, self.vocabulary = _contents(self._database)
         except (sqlite3.Error, ValueError, TypeError, AttributeError) as error:
             self._close_after(error)
 
@@ -54,7 +54,7 @@ class IndexReader:
 
     def narrower(self, required: Sequence[Sequence[str]]) -> Callable[[IndexedFile], list[Chunk] | None]:
         """Return a function that gives the chunks of a file that may match, or None if any part of it may."""
-        query = query_for(required, self._vocabulary)
+        query = query_for(required, self.vocabulary)
         first_rows = self._rows(f"{_MATCHES} ORDER BY tokens.rowid LIMIT {_FEW_CHUNKS}", query) if query else None
         if first_rows is None:
             return lambda file: self._chunks_of(file, "SELECT * FROM chunks WHERE id BETWEEN ? AND ?")

@@ -20,9 +20,9 @@ TOKENIZER = f"porter unicode61 remove_diacritics {2 if sqlite3.sqlite_version_in
 TURNS_SCHEMA = f"""
 CREATE TABLE turns (
     id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, opener INTEGER, first_time REAL, last_time REAL, size INTEGER,
-    UNIQUE (file, opener)
+    previous INTEGER, reply_size INTEGER, UNIQUE (file, opener)
 );
-CREATE VIRTUAL TABLE turn_text USING fts5(opening, prompt, reply, work, content='', tokenize='{TOKENIZER}');
+CREATE VIRTUAL TABLE turn_text USING fts5(opening, closing, prompt, reply, work, content='', tokenize='{TOKENIZER}');
 """
 
 Rows = Callable[..., list[Any]]

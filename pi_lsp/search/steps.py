@@ -36,7 +36,7 @@ class StepStream:
 
     def __init__(self, maker: StepMaker) -> None:
         self._recent = _RecentMessages(maker.read)
-        self._maker = maker._replace(read=self._recent.read)
+        self.maker = maker._replace(read=self._recent.read)
         self._ids: dict[int, tuple[list[str], str | None]] = {}
         """For each entry, these are the ids of its calls, and that of the call which it answers."""
         self._waiting: dict[int, set[int]] = {}
@@ -74,7 +74,7 @@ class StepStream:
         return self._steps(outcomes)
 
     def _steps(self, outcomes: list[tuple[Place, Status]]) -> list[Step]:
-        return [step for place, status in outcomes if (step := self._maker.step_at(place, status))]
+        return [step for place, status in outcomes if (step := self.maker.step_at(place, status))]
 
     def _call_answered(self, result: Entry) -> Place | None:
         """Find the nearest earlier call with the result's id. If a reply repeats an id, its results come in order."""

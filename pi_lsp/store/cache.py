@@ -9,7 +9,7 @@ from typing import Any
 
 from pi_lsp.store.roots import absolute
 
-CACHE_VERSION = 15
+CACHE_VERSION = 16
 """Increase this whenever the stored data changes, or the way that a log is parsed."""
 
 

@@ -54,6 +54,12 @@ class Filters(NamedTuple):
     def keeps(self, listing: Listing, card: Card) -> bool:
         return bool(self.ignoring_period(listing, [card]))
 
+    def covers(self, card: Card, moment: float | None) -> bool:
+        """Check that a moment of a log which is kept lies in the period, and in its work for the branch."""
+        if self.on_branch is not None and not any(one.contains(moment) for one in self.on_branch[card.path]):
+            return False
+        return self.period.contains(moment)
+
     def sessions(self, listing: Listing) -> list[Card]:
         """Return the sessions that match the filters and have a message within the period."""
         cards = self.ignoring_period(listing, listing.sessions)

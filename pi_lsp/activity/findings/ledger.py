@@ -15,6 +15,8 @@ from pi_lsp.activity.goals import (
     END_A_CONFLICT,
     FORMAT,
     GIVE_UP,
+    STASH,
+    UNSTASH,
     changes_files,
     is_a_change,
     is_work,
@@ -131,3 +133,14 @@ class Ledger:
 
     def _achieved(self, goals: Sequence[str], after: int) -> int:
         return max((first_after(self._goals.get(goal, ()), after) for goal in goals), default=NEVER)
+
+
+def positions_while_stashed(goals: Iterable[tuple[int, str]]) -> Iterator[int]:
+    """A check between `git stash` and `git stash pop` says nothing about the work."""
+    start = None
+    for position, goal in goals:
+        if goal == STASH:
+            start = position
+        elif goal == UNSTASH and start is not None:
+            yield from range(start, position)
+            start = None

@@ -1,6 +1,6 @@
 """Works out whether each finding was fixed further down its branch."""
 
-from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,11 +8,10 @@ from pi_lsp.activity.checks.checks import Check
 from pi_lsp.activity.failures import Cause
 from pi_lsp.activity.findings.ending import unfinished_work
 from pi_lsp.activity.findings.findings import Finding, Findings
-from pi_lsp.activity.findings.ledger import OPEN_STATES, Answer, Ledger, ResolutionState
+from pi_lsp.activity.findings.ledger import OPEN_STATES, Answer, Ledger, ResolutionState, positions_while_stashed
 from pi_lsp.activity.findings.loops import call_signature, have_same_outcome
 from pi_lsp.activity.findings.outcomes import FindingKind
 from pi_lsp.activity.findings.runs import NEVER, first_after, last_runs
-from pi_lsp.activity.goals import STASH, UNSTASH
 from pi_lsp.base.paths import is_temporary
 from pi_lsp.session import Entry, Kind, Status
 from pi_lsp.session.rejections import was_repaired
@@ -145,17 +144,6 @@ def problems_among(findings: Findings, resolutions: Iterable[Resolution]) -> lis
         is_named = what or finding.kind is FindingKind.PROVIDER_ERROR
         groups.setdefault((state, what) if is_open and is_named else finding, []).append(resolution)
     return list(groups.values())
-
-
-def positions_while_stashed(goals: Iterable[tuple[int, str]]) -> Iterator[int]:
-    """A check between `git stash` and `git stash pop` says nothing about the work."""
-    start = None
-    for position, goal in goals:
-        if goal == STASH:
-            start = position
-        elif goal == UNSTASH and start is not None:
-            yield from range(start, position)
-            start = None
 
 
 def _fixed_at(position: int) -> Answer | None:

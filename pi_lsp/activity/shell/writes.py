@@ -16,6 +16,7 @@ _SUBSTITUTION = lazy_regex(
 )
 _DELETION = lazy_regex(r"[/\d$]d\s*$")
 _QUOTED_PATH = lazy_regex(r"""['"`]([^ \t\r\n'"`]{1,300})['"`]""")
+_FILE_MODE = lazy_regex(r"[rwax][bt+]{0,2}")
 _SCRIPT_WRITES = lazy_regex(r"""(?i)(?<!stdout\.)(?<!stderr\.)write|dump(?!s)|['"][wa]b?['"]|inplace""")
 _NOT_LITERAL = lazy_regex(r"\\\w|\$\{?\w+|&")
 _WRITES_NO_TEXT = {
@@ -160,7 +161,8 @@ def _by_arguments(command: Command) -> Iterator[FileEvent]:
     elif name in _INTERPRETERS:
         script = command.here_document or (operands[0] if command.has_inline_code and operands else "")
         if _SCRIPT_WRITES.search(script):
-            yield from (_write(path, Method.INLINE_SCRIPT) for path in dict.fromkeys(_QUOTED_PATH.findall(script)))
+            quoted = dict.fromkeys(_QUOTED_PATH.findall(script))
+            yield from (_write(path, Method.INLINE_SCRIPT) for path in quoted if not _FILE_MODE.fullmatch(path))
         script_arguments = operands if "-" in arguments else operands[1:]
         yield from _given_to("" if script else "".join(operands[:1]), script_arguments, arguments)
     else:

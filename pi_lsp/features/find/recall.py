@@ -2,20 +2,20 @@
 
 import os
 from math import inf
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from pi_lsp.audience import command_name, worded
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Block, Document, Faint, Link, Strong, item, line
+from pi_lsp.document.blocks import Block, Document, Faint, Link, Span, Strong, item, line
 from pi_lsp.errors import MissingParameterError, UsageError
 from pi_lsp.family.names import shortest_name
 from pi_lsp.family.titles import card_title, with_mark
 from pi_lsp.features.find.snippets import marked, source_label
 from pi_lsp.operation import filters
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.fields import hit_fields, source_fields, time_or_null
+from pi_lsp.operation.fields import fix_fields, hit_fields, source_fields, time_or_null
 from pi_lsp.operation.filters import AgentName, BranchName, Folder, Since, Source, Until, Within
 from pi_lsp.operation.operation import Operation, Option
 from pi_lsp.operation.typed_filters import split_filters
@@ -26,7 +26,10 @@ from pi_lsp.search.recall.query import parse_question
 from pi_lsp.store import Listing
 from pi_lsp.store.references import Reference
 
-_WORDS_HELP = 'what you remember, in any order and form; a "phrase" in quotes must be there'
+if TYPE_CHECKING:
+    from pi_lsp.search.incidents.incident import Occurrence
+
+_WORDS_HELP = 'what you remember, in any order and form, or a pasted error; a "phrase" must be there'
 _TITLE_CHARS = 50
 _RANKING_SECONDS = 2
 _SCANNING_SECONDS = 5
@@ -68,11 +71,14 @@ class RecallResult(NamedTuple):
             blocks.append(line(name, " ", Strong(title), Faint(f" · {facts}"), target=hit.ref))
             origin = Faint(f"{source_label(hit.kind, hit.is_work)} {hit.ref.address}: ")
             blocks.append(item(origin, *marked(hit.snippet), depth=1))
+            if hit.error:
+                blocks.append(item(*_fix_spans(hit.error), depth=1))
         return Document([*blocks, *map(line, self.remarks)])
 
     def data(self) -> Json:
         return {
             "hits": list(map(self._hit_data, self.answer.hits)),
+            "corrections": self.answer.corrections,
             "truncated": self.answer.truncated,
             "partial": self.partial or None,
             "unindexedBytes": self.answer.backlog,
@@ -95,6 +101,7 @@ class RecallResult(NamedTuple):
             "last": hit.last.address,
             "agent": hit.card.agent,
             **source_fields(self.listing, hit.card),
+            **({"fix": fix_fields(hit.error.card, hit.error.incident.fix)} if hit.error else {}),
         }
 
 
@@ -112,7 +119,7 @@ def run(caller: Caller, params: RecallParams) -> RecallResult:
     files = filters.conversations_to_search(caller.store, listing, params.within, criteria)
     request = RecallRequest(question, params.limit, params.scope, criteria.period, *_seconds(params))
     request = request._replace(asking_session=os.environ.get("PI_LSP_ASKING_SESSION", ""))
-    answer = recall(caller.store.cache_dir, listing, files, request)
+    answer = recall(caller.store, listing, files, request)
     total = filters.session_count(listing, files)
     partial = _partial_note(listing, answer, total)
     caller.warnings += filter(None, (*listing.warnings(), partial))
@@ -127,6 +134,14 @@ def _seconds(params: RecallParams) -> tuple[float, float | None]:
     if params.is_quick:
         return _QUICK_SECONDS, _QUICK_SECONDS
     return (inf, None) if params.within else (_RANKING_SECONDS, _SCANNING_SECONDS)
+
+
+def _fix_spans(error: "Occurrence") -> list[Span]:
+    fix = error.incident.fix
+    if fix is None:
+        return [Faint("No later step is seen to overcome it.")]
+    spot = fix.spot
+    return [Faint(f"fix {spot.turn} "), Link(spot.address, error.ref(spot), f"line {spot.line:,}"), ": ", fix.summary]
 
 
 def _reference_part(hit: RecallHit) -> str:
@@ -151,8 +166,11 @@ def _remarks(params: RecallParams, answer: RecallAnswer, total: int) -> list[str
     if not answer.hits:
         advice = "Drop a filter, or try other words" if filter_text or params.scope != "all" else "Try other words"
         return [f"{filters.no_match_message(params, total)} {advice}."]
+    remarks = [f"Read '{word}' as '{correction}'." for word, correction in answer.corrections.items()]
     is_certain = not answer.unranked and not answer.unsearched
-    return [f"No match for: {', '.join(answer.unknown_words)}."] if answer.unknown_words and is_certain else []
+    if answer.unknown_words and is_certain:
+        remarks.append(f"No match for: {', '.join(answer.unknown_words)}.")
+    return [" ".join(remarks)] if remarks else []
 
 
 OPERATION = Operation(RecallParams, run)

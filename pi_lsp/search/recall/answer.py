@@ -1,7 +1,8 @@
-"""Answers a recall query with the best turns of the conversation, then turns that match only in other text."""
+"""Answers a recall query: turns that printed it as an error, the best turns of the conversation, then other text."""
 
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from itertools import islice
 from math import inf
 from typing import NamedTuple
 
@@ -14,22 +15,26 @@ from pi_lsp.search.needle import Mode
 from pi_lsp.search.recall.backlog import backlog_of
 from pi_lsp.search.recall.excerpt import ExcerptFinder
 from pi_lsp.search.recall.hits import HitBuilder, RecallHit, TurnKey
+from pi_lsp.search.recall.pasted import is_pasted, may_be_an_error
 from pi_lsp.search.recall.query import Question
 from pi_lsp.search.recall.ranking import Ranking, rank
 from pi_lsp.search.recall.table import TurnFilter
 from pi_lsp.search.recall.tokenizing import Stemmer
 from pi_lsp.search.recall.unranked import UnrankedScanner
 from pi_lsp.search.scanning import Query
-from pi_lsp.store import Card, Listing
+from pi_lsp.store import Card, Listing, Store
 
 _SPARE_TURNS = 300  # Extra turns are ranked because copies in forks merge, and common words change the order.
 _POSTINGS_READ = 6000  # Scoring postings takes most of the time of ranking.
 _POSTINGS_READ_IN_A_HURRY = 1000
-_TURNS_READ = 20
-_EXCERPT_WEIGHT = 0.5
+_TURNS_READ = 10
+
+_EXCERPT_WEIGHT = 0.25
 _SCORE_DIGITS = 6  # Rounding keeps scores equal when they were added up in a different order.
 _SHARE_FOR_UNRANKED = 0.2
 _MIN_SCAN_HITS = 40
+_ERRORS_FOR_TYPED_WORDS = 3  # They may be the subject of a discussion instead.
+_SHARE_OF_A_PASTE = 0.7
 
 
 class RecallRequest(NamedTuple):
@@ -56,35 +61,13 @@ class RecallAnswer(NamedTuple):
     unsearched: list[Card]
     unknown_words: list[str]
     """These words were not found anywhere."""
+    corrections: dict[str, str]
     backlog: int
 
 
-def recall(cache: str, listing: Listing, files: Sequence[Card], request: RecallRequest) -> RecallAnswer:
-    def scan(wanted: list[str], max_bytes: float) -> exact.ExactSearchResult:
-        pattern = " ".join(f'"{word}"' for word in wanted)
-        limit = max(request.limit + 1, _MIN_SCAN_HITS)
-        query = Query(pattern, Mode.WORDS, request.scope, limit, request.scanning_seconds, request.period, max_bytes)
-        return exact.search(cache, listing, files, query)
-
-    words = request.question.words
-    with read_index(cache) as index, closing(Stemmer()) as stem:
-        builder = HitBuilder(index, lineages_of(listing), files)
-        asking_turns = builder.last_turn_of(request.asking_session)
-        excluded = {builder.key(builder.file(path), opener) for path, opener in asking_turns}
-        ranking, unranked_files = ranked_turns(cache, index, files, request, asking_turns)
-        ranked, has_more = _ranked_hits(builder, ranking, request, stem, excluded)
-        unknown = [word for number, word in enumerate(words) if number not in ranking.words]
-        scanner = UnrankedScanner(request.question, scan, builder, excluded | {hit.key for hit in ranked}, stem)
-        if unknown or len(ranked) < request.limit:
-            scanner.full_scan(unknown)
-        elif all(len(turn.words) < len(words) for turn in ranking.turns):
-            scanner.quick_scan()
-        scanned = scanner.best_first()
-        extra = scanned[: max(request.limit - len(ranked), round(request.limit * _SHARE_FOR_UNRANKED))]
-        shown = ranked[: request.limit - len(extra)] + extra
-        truncated = has_more or len(ranked) + len(scanned) > len(shown)
-        unknown = [word for word in unknown if word not in scanner.words_found]
-        return RecallAnswer(shown, truncated, unranked_files, scanner.unsearched, unknown, index.backlog(files))
+def recall(store: Store, listing: Listing, files: Sequence[Card], request: RecallRequest) -> RecallAnswer:
+    with read_index(store.cache_dir) as index, closing(Stemmer()) as stem:
+        return _Search(store, listing, files, request, index, stem).answer()
 
 
 def ranked_turns(
@@ -109,29 +92,131 @@ def ranked_turns(
     return ranking, unranked
 
 
-def _ranked_hits(
-    builder: HitBuilder, ranking: Ranking, request: RecallRequest, stem: Stemmer, left_out: set[TurnKey]
-) -> tuple[list[RecallHit], bool]:
-    """Return the best hits, and whether there are more."""
-    # A long turn has many words by chance, so read the best turns and favour those with the words close together.
-    finder = ExcerptFinder(request.question.terms, ranking.weights, stem)
-    seen = set()
-    found: dict[TurnKey, RecallHit] = {}
-    has_more = False
-    for score, path, opener, _ in ranking.turns:
-        with suppress(PiLspError, OSError):
-            file = builder.file(path)
-            if opener >= len(file.entries.ids) or (version := builder.version(file, opener)) in seen:
-                continue
-            if len(found) == max(request.limit, _TURNS_READ):
-                has_more = True
-                break
-            seen.add(version)
-            if match := builder.best_of_turn(file, opener, finder, request.scope):
-                total_score = score + _EXCERPT_WEIGHT * match.score
-                hit = builder.hit(file, match.position, match.excerpt.snippet(), match.excerpt.found, total_score)
-                is_better = hit.key not in found or hit.score > found[hit.key].score
-                if is_better and hit.key not in left_out:
-                    found[hit.key] = hit._replace(is_work=match.field == "work")
-    best = sorted(found.values(), key=lambda hit: -round(hit.score, _SCORE_DIGITS))
-    return best[: request.limit], has_more or len(best) > request.limit
+class _Search:
+    def __init__(
+        self,
+        store: Store,
+        listing: Listing,
+        files: Sequence[Card],
+        request: RecallRequest,
+        index: IndexReader,
+        stem: Stemmer,
+    ) -> None:
+        self._store = store
+        self._listing = listing
+        self._files = files
+        self._request = request
+        self._index = index
+        self._stem = stem
+        self._builder = builder = HitBuilder(index, lineages_of(listing), files)
+        self._asking_turns = builder.last_turn_of(request.asking_session)
+        self._taken = {builder.key(builder.file(path), opener) for path, opener in self._asking_turns}
+        """No further hit may be one of these turns."""
+
+    def answer(self) -> RecallAnswer:
+        question, limit = self._request.question, self._request.limit
+        errors, unread = self._error_hits()
+        self._taken.update(hit.key for hit in errors)
+        scanner = UnrankedScanner(question, self._scan, self._builder, self._stem)
+        unknown: list[str] = []
+        if errors and is_pasted(question.typed):
+            ranking, unranked = self._prompts_that_quote_it()
+        else:
+            ranking, unranked = self._ranking(self._request)
+            unknown = self._scan_the_rest(scanner, ranking)
+        if corrections := self._corrections(unknown):
+            question = question.corrected(corrections)
+            ranking, _ = self._ranking(self._request._replace(question=question, ranking_seconds=0))
+        ranked, has_more = self._ranked_hits(ranking, question) if len(errors) <= limit else ([], True)
+        best = errors + ranked
+        self._taken.update(hit.key for hit in best[:limit])
+        scanned = [hit for hit in scanner.best_first() if hit.key not in self._taken]
+        extra = scanned[: max(limit - len(best), round(limit * _SHARE_FOR_UNRANKED))]
+        return RecallAnswer(
+            hits=best[: limit - len(extra)] + extra,
+            truncated=has_more or len(best) + len(scanned) > limit,
+            unranked=list(dict.fromkeys(unranked + unread)),
+            unsearched=scanner.unsearched,
+            unknown_words=[word for word in unknown if word not in corrections],
+            corrections=corrections,
+            backlog=self._index.backlog(self._files),
+        )
+
+    def _ranking(self, request: RecallRequest) -> tuple[Ranking, list[Card]]:
+        return ranked_turns(self._store.cache_dir, self._index, self._files, request, self._asking_turns)
+
+    def _error_hits(self) -> tuple[list[RecallHit], list[Card]]:
+        """Return the hits on an error that the query quotes, and the files that there was no time to read."""
+        request, typed = self._request, self._request.question.typed
+        if request.scope not in ("all", "toolResult") or not may_be_an_error(typed):
+            return [], []
+        from pi_lsp.search.incidents.incident import history_of  # most queries do without these
+        from pi_lsp.search.recall.error_hits import error_hits
+
+        history = history_of(self._store, self._listing, self._index, self._files, request.ranking_seconds)
+        occurrences = [one for one in history.occurrences if request.period.contains(one.incident.time)]
+        finder = ExcerptFinder.of_all_forms(request.question.terms, self._stem)
+        hits = error_hits(typed, occurrences, self._builder, finder, self._taken)
+        return list(islice(hits, request.limit + 1 if is_pasted(typed) else _ERRORS_FOR_TYPED_WORDS)), history.unread
+
+    def _prompts_that_quote_it(self) -> tuple[Ranking, list[Card]]:
+        """Once a pasted error is found, the turns that have some of its words by chance are no help."""
+        ranking, unranked = self._ranking(self._request._replace(scope="user"))
+        needed = _SHARE_OF_A_PASTE * len(self._request.question.words)
+        turns = [turn for turn in ranking.turns if len(turn.words) >= needed] if self._request.scope == "all" else []
+        return ranking._replace(turns=turns), unranked
+
+    def _scan_the_rest(self, scanner: UnrankedScanner, ranking: Ranking) -> list[str]:
+        """Scan the text that is not ranked, as far as the ranking leaves a need. Return the words found nowhere."""
+        words = self._request.question.words
+        unknown = [word for number, word in enumerate(words) if number not in ranking.words]
+        if unknown or len(ranking.turns) < self._request.limit:
+            scanner.full_scan(unknown)
+        elif all(len(turn.words) < len(words) for turn in ranking.turns):
+            scanner.quick_scan()
+        return [word for word in unknown if word not in scanner.words_found]
+
+    def _scan(self, words: list[str], max_bytes: float) -> exact.ExactSearchResult:
+        request = self._request
+        pattern = " ".join(f'"{word}"' for word in words)
+        limit = max(request.limit + 1, _MIN_SCAN_HITS)
+        query = Query(pattern, Mode.WORDS, request.scope, limit, request.scanning_seconds, request.period, max_bytes)
+        return exact.search(self._store.cache_dir, self._listing, self._files, query)
+
+    def _corrections(self, unknown: list[str]) -> dict[str, str]:
+        """What is quoted or pasted is meant as it stands."""
+        request, question = self._request, self._request.question
+        phrases = {question.words[term.word] for term in question.terms if term.is_quoted}
+        slips = [word for word in unknown if word not in phrases]
+        if not slips or is_pasted(question.typed) or request.scope == "toolResult":
+            return {}
+        from pi_lsp.search.recall.spelling import correction_of  # it takes 25 ms
+
+        turn_filter = TurnFilter(request.period, request.scope, self._asking_turns)
+        with backlog_of(self._store.cache_dir).tables(self._index, self._files, turn_filter, 0) as (tables, _):
+            return {word: correction for word in slips if (correction := correction_of(word, tables))}
+
+    def _ranked_hits(self, ranking: Ranking, question: Question) -> tuple[list[RecallHit], bool]:
+        """Return the best hits, and whether there are more."""
+        # A long turn has many words by chance, so read the best turns and favour those with the words close together.
+        finder = ExcerptFinder(question.terms, ranking.weights, self._stem)
+        builder = self._builder
+        seen = set()
+        found: dict[TurnKey, RecallHit] = {}
+        has_more = False
+        for score, path, opener, _ in ranking.turns:
+            with suppress(PiLspError, OSError):
+                file = builder.file(path)
+                if opener >= len(file.entries.ids) or (version := builder.version(file, opener)) in seen:
+                    continue
+                if len(found) == max(self._request.limit, _TURNS_READ):
+                    has_more = True
+                    break
+                seen.add(version)
+                if match := builder.best_of_turn(file, opener, finder, self._request.scope):
+                    total_score = score + _EXCERPT_WEIGHT * match.score
+                    hit = builder.hit(file, match.position, match.excerpt.snippet(), match.excerpt.found, total_score)
+                    is_better = hit.key not in found or hit.score > found[hit.key].score
+                    if is_better and hit.key not in self._taken:
+                        found[hit.key] = hit._replace(is_work=match.field == "work")
+        return sorted(found.values(), key=lambda hit: -round(hit.score, _SCORE_DIGITS)), has_more

@@ -10,6 +10,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from pi_lsp.base.cancellation import cancellable_lock, cancelled_by_event
+from pi_lsp.base.case_folding import fold
 from pi_lsp.errors import PiLspError
 from pi_lsp.search import index_db
 from pi_lsp.search.index import IndexReader
@@ -18,6 +19,7 @@ from pi_lsp.search.mapped_file import MappedFile
 from pi_lsp.search.recall import table
 from pi_lsp.search.recall.table import TurnFilter, TurnTable
 from pi_lsp.search.recall.turn_text import message_text, turn_texts
+from pi_lsp.search.tokens import Vocabulary, word_list
 from pi_lsp.store import Card
 from pi_lsp.store.walk import Stamp
 
@@ -68,11 +70,13 @@ class Backlog:
             cached = {card.path: self._cached[card.path] for card in behind if card.path in self._cached}
             in_memory = {path: (file.id, len(file.openers)) for path, file in cached.items()}
             indexed = _index_table(index, self._coverage, cached, turn_filter)
-            yield [indexed, TurnTable(self._rows, turn_filter, in_memory)], unranked
+            yield [indexed, TurnTable(self._rows, turn_filter, in_memory, self._word_lists)], unranked
 
     def _reset(self) -> None:
         self._cached: dict[str, _CachedBacklog] = {}
         self._forgotten = 0
+        self._vocabulary = Vocabulary(())
+        self._word_lists: list[bytes] = []
         self._database: sqlite3.Connection | None = None
 
     def _rows(self, sql: str, *parameters: object) -> list[Any]:
@@ -114,6 +118,8 @@ class Backlog:
         for turn in turn_texts(file.mapped().entries, lambda index: message_text(file.message(index))):
             table.add_turn(self._rows, file_id, turn)
             openers.add(turn.opener)
+            self._vocabulary.tokens(map(fold, (turn.prompt, turn.reply, turn.work)))
+        self._word_lists.append(word_list(self._vocabulary.take_new()))
         indexed_bytes = file.indexed.covered if file.indexed else None
         return _CachedBacklog(file_id, file.card.stamp, indexed_bytes, frozenset(openers))
 
@@ -133,4 +139,4 @@ def _index_table(
             del current[path]
         else:
             superseded.update((index.files[path].id, opener) for opener in cached[path].openers)
-    return TurnTable(index.rows, turn_filter, current, superseded)
+    return TurnTable(index.rows, turn_filter, current, index.vocabulary, superseded)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, takewhile
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pi_lsp.base.paths import file_name, is_same_file
 from pi_lsp.errors import PiLspError
@@ -16,6 +16,9 @@ from pi_lsp.search.snippets import Snippet
 from pi_lsp.search.text import searchable_text
 from pi_lsp.session import EntryRef, Kind, Message
 from pi_lsp.store import Card
+
+if TYPE_CHECKING:
+    from pi_lsp.search.incidents.incident import Occurrence
 
 # Given the same words, a prompt says more about the subject of a turn than a reply or a tool call does.
 _FIELD_WEIGHTS = {"prompt": 1.0, "reply": 0.9, "work": 0.6}
@@ -48,6 +51,8 @@ class RecallHit(NamedTuple):
     score: float
     is_work: bool = True
     """This is True if the excerpt is not from a prompt or from the text of a reply."""
+    error: "Occurrence | None" = None
+    """This is the step that printed it, if the hit is on an error."""
 
 
 class BestExcerpt(NamedTuple):

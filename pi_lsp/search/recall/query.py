@@ -1,13 +1,15 @@
 """Parses a typed query into the terms by which turns are scored, and leaves out stop words."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.search.recall.pasted import is_pasted
 from pi_lsp.search.recall.tokenizing import UNSPACED, composed, is_unspaced, pairs_of, parts_of
 
 _WORD_OR_PHRASE = lazy_regex(r'["“]([^"“”]*)["”]|([^\s"“”]+)')
+_QUOTE = lazy_regex('["“”]')
 _PIECE = lazy_regex(rf"[{UNSPACED}]+|[^\W_{UNSPACED}]+")
 _MAX_WORDS = 40
 _MIN_PREFIX_CHARS = 3
@@ -64,16 +66,26 @@ class Question(NamedTuple):
     words: list[str]
     terms: list[Term]
     has_only_stop_words: bool
+    typed: str
 
     def requiring_its_words(self) -> "Question":
         """Make every word required, except for names with several parts, which a turn can match in several ways."""
         term_counts = Counter(term.word for term in self.terms)
         return self._replace(terms=[term._replace(is_required=term_counts[term.word] == 1) for term in self.terms])
 
+    def corrected(self, corrections: Mapping[str, str]) -> "Question":
+        """Look for the corrections in place of those words. The words keep their numbers."""
+        terms = [term for term in self.terms if self.words[term.word] not in corrections]
+        for word, correction in corrections.items():
+            terms.append(Term((Form(tuple(correction.split())),), self.words.index(word)))
+        return self._replace(words=[corrections.get(word, word) for word in self.words], terms=terms)
+
 
 def parse_question(text: str) -> Question:
     """Parse a query. The last word is treated as possibly half typed, unless something follows it."""
-    text = composed(text)
+    text = original = composed(text)
+    if is_pasted(text):  # its quotes are a program's, and ask for no phrase
+        text = _QUOTE.sub(" ", text) + " "
     typed = [match for match in _WORD_OR_PHRASE.finditer(text) if _PIECE.search(match[0])][:_MAX_WORDS]
     meaningful = [match for match in typed if match[1] or not _is_stop_word(match[2])]
     words: list[str] = []
@@ -88,7 +100,7 @@ def parse_question(text: str) -> Question:
         if new := [term for term in word_terms if term.is_quoted or term.forms not in terms]:
             terms |= {term.forms: term for term in new}
             words.append(match[1] or _trimmed(match[2], pieces))
-    return Question(words, list(terms.values()), has_only_stop_words=not meaningful)
+    return Question(words, list(terms.values()), has_only_stop_words=not meaningful, typed=original)
 
 
 def _is_stop_word(word: str) -> bool:

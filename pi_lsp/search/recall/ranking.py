@@ -1,4 +1,7 @@
-"""Scores turns with BM25, and adds a share of the score of each turn's whole session."""
+"""Scores turns with BM25, and favours the turn that settles a subject over those that only mention it.
+
+The weights were fitted on the development questions of `benchmarks/scoreboard/recall.py`, and on LoCoMo.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,7 +12,12 @@ from pi_lsp.search.recall.query import Form, Term
 from pi_lsp.search.recall.table import TurnTable
 
 _COMMON_WORD_TURNS = 200
-_SESSION_WEIGHT = 0.5
+
+_GIST_WEIGHT = 0.3
+_PREVIOUS_TURN_WEIGHT = 0.15  # an answer often lacks the words that led to it
+_REPLY_WEIGHT = 0.08  # BM25 holds all of a long turn's work against it
+_CHARS_PER_WORD = 6
+_SESSION_WEIGHT = 0.25
 _SESSION_SATURATION = 2.0
 _LENGTH_EFFECT = 0.75
 
@@ -46,8 +54,10 @@ def rank(tables: Sequence[TurnTable], terms: Sequence[Term], depth: int, max_pos
     scorers = [_TableScorer(table, turn_counts) for table in tables if table.paths]
     for scorer in scorers:
         scorer.score(counted, depth, max_postings)
-    ranked = sorted((turn for scorer in scorers for turn in scorer.best(depth)), key=lambda turn: -turn.score)
     weights = {form: weight for scorer in scorers for form, weight in scorer.weights.items()}
+    query_weight = sum(max(weights.get(form, 0) for form in term.forms) for term in terms)
+    ranked = [turn for scorer in scorers for turn in scorer.best(depth, query_weight)]
+    ranked.sort(key=lambda turn: -turn.score)
     return Ranking(ranked[:depth], weights, {word for scorer in scorers for word in scorer.words})
 
 
@@ -96,12 +106,14 @@ class _TableScorer:
                 candidates = list(found)
                 self._scores = defaultdict(float, {turn: self._scores[turn] for turn in found})
 
-    def best(self, count: int) -> list[RankedTurn]:
+    def best(self, count: int, query_weight: float) -> list[RankedTurn]:
         ranked = []
-        for turn in self._top_turns(count):
+        for turn, previous, reply_size in self._table.shapes(self._top_turns(count)):
             file, opener = self._places[turn]
             words = frozenset([word for word, scores in self._scores_by_word if turn in scores])
-            ranked.append(RankedTurn(self._total(turn), self._table.paths[file], opener, words))
+            context = _PREVIOUS_TURN_WEIGHT * self._scores.get(previous or 0, 0)
+            fullness = _REPLY_WEIGHT * query_weight * log(1 + reply_size / _CHARS_PER_WORD)
+            ranked.append(RankedTurn(self._total(turn) + context + fullness, self._table.paths[file], opener, words))
         return ranked
 
     def _best_with(self, terms: Sequence[_CountedTerm], count: int) -> list[int]:
@@ -116,8 +128,9 @@ class _TableScorer:
         for form, count in forms.items():
             weight = form.weight * _rarity(count, self._total_turns)
             postings = self._table.postings(form.expression, candidates)
-            for turn, file, opener, strength in postings:
+            for turn, file, opener, strength, is_in_the_gist in postings:
                 self._places[turn] = file, opener
+                strength += _GIST_WEIGHT if is_in_the_gist else 0
                 best[turn] = max(weight * strength, best.get(turn, 0))
             if postings:
                 self.weights[form] = weight

@@ -7,17 +7,22 @@ from typing import NamedTuple
 
 from pi_lsp.base.period import Period
 from pi_lsp.search.index_db import Rows
+from pi_lsp.search.recall.turn_text import TurnText
 
-_COLUMN_WEIGHTS = "0.5, 0.5, 0.5, 0.2"
-_COLUMNS_OF_SCOPE = {"all": "", "user": "{opening prompt} : ", "assistant": "{reply work} : "}
+_COLUMN_WEIGHTS = "0.5, 0.5, 0.5, 0.5, 0.2"
+_IS_IN_THE_GIST = "bm25(turn_text, 1, 1, 0, 0, 0) < 0"
+_COLUMNS_OF_SCOPE = {"all": "", "user": "{opening prompt} : ", "assistant": "{closing reply work} : "}
 _MIN_RARITY = 1e-6
 _TURNS_COUNTED_EXACTLY = 1000
 _MATCHING_TURNS = "FROM turn_text CROSS JOIN turns ON turns.id = turn_text.rowid WHERE turn_text MATCH ?"
 
 _Condition = tuple[str, list[object]]
 
-Posting = tuple[int, int, int, float]
-"""A posting is a turn's id, file and opener, and the term's strength in it: 0 to 2.2, regardless of its rarity."""
+Posting = tuple[int, int, int, float, bool]
+"""A posting is a turn's id, file and opener, the term's strength in it, and whether the term is in the turn's gist.
+
+The strength is 0 to 2.2, regardless of the term's rarity. The gist is the start of the prompt and of the last reply.
+"""
 
 
 class TurnFilter(NamedTuple):
@@ -28,13 +33,14 @@ class TurnFilter(NamedTuple):
     left_out: Collection[tuple[str, int]]
 
 
-def add_turn(rows: Rows, file: int, turn: tuple[int, float | None, float | None, str, str, str, str]) -> int:
+def add_turn(rows: Rows, file: int, turn: TurnText) -> int:
     """Insert or replace a turn, and return the size of the text that it replaces."""
-    opener, first_time, last_time, *texts = turn
-    replaced = rows("SELECT size FROM turns WHERE file = ? AND opener = ?", file, opener)
-    size = sum(map(len, texts))
-    rows("REPLACE INTO turns VALUES (NULL, ?, ?, ?, ?, ?)", file, opener, first_time, last_time, size)
-    rows("INSERT INTO turn_text (rowid, opening, prompt, reply, work) VALUES (last_insert_rowid(), ?,?,?,?)", *texts)
+    texts = turn.opening, turn.closing, turn.prompt, turn.reply, turn.work
+    replaced = rows("SELECT size FROM turns WHERE file = ? AND opener = ?", file, turn.opener)
+    values = file, turn.opener, turn.first_time, turn.last_time, sum(map(len, texts)), turn.previous, len(turn.reply)
+    rows("REPLACE INTO turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", *values)
+    columns = "rowid, opening, closing, prompt, reply, work"
+    rows(f"INSERT INTO turn_text ({columns}) VALUES (last_insert_rowid(), ?, ?, ?, ?, ?)", *texts)
     return sum(size for (size,) in replaced)
 
 
@@ -50,11 +56,14 @@ class TurnTable:
         rows: Rows,
         turn_filter: TurnFilter,
         files: Mapping[str, tuple[int, int]],
+        vocabulary: Sequence[bytes],
         superseded: Collection[tuple[int, int]] = (),
     ) -> None:
         """`files` maps each path to search to its id and turn count. `superseded` holds (file id, opener) pairs."""
         self.paths = {file: path for path, (file, _) in files.items()}
         self.turn_counts = dict(files.values())
+        self.vocabulary = vocabulary
+        """These word lists have all plain words of the turns, and maybe others."""
         self._rows = rows
         self._filter = turn_filter
         self._left_out = {(files[path][0], opener) for path, opener in turn_filter.left_out if path in files}
@@ -78,12 +87,21 @@ class TurnTable:
         rarity = log((self._total_rows - matches + 0.5) / (matches + 0.5))
         condition, values = self._filter_condition if among is None else _is_one_of("turn_text.rowid", among)
         found = self._rows(
-            f"SELECT id, file, opener, bm25(turn_text, {_COLUMN_WEIGHTS}) / ? {_MATCHING_TURNS} {condition}",
+            f"SELECT id, file, opener, bm25(turn_text, {_COLUMN_WEIGHTS}) / ?, {_IS_IN_THE_GIST} "
+            f"{_MATCHING_TURNS} {condition}",
             -rarity if rarity > 0 else -_MIN_RARITY,
             self._scoped(expression),
             *values,
         )
         return [posting for posting in found if posting[1:3] not in self._left_out] if self._left_out else found
+
+    def shapes(self, turns: Sequence[int]) -> list[tuple[int, int | None, int]]:
+        """Return each turn's id, the id of the turn before it, and the size of its replies."""
+        before = "LEFT JOIN turns AS before ON before.file = turns.file AND before.opener = turns.previous"
+        listed = ",".join(map(str, turns))
+        return self._rows(
+            f"SELECT turns.id, before.id, turns.reply_size FROM turns {before} WHERE turns.id IN ({listed})"
+        )
 
     def best(self, choices: Sequence[Sequence[str]], count: int) -> list[int]:
         """Return the ids of the best turns that match one expression from each choice."""

@@ -31,10 +31,14 @@ class TurnText(NamedTuple):
     """The text of one turn, in the form that SQLite indexes. `opener` is the index of the turn's first entry."""
 
     opener: int
+    previous: int | None
+    """This is the opener of the turn that it continues."""
     first_time: float | None
     last_time: float | None
     opening: str
     """This repeats the prompt's start so that it counts twice. The rest of a long prompt is mostly pasted text."""
+    closing: str
+    """This repeats the start of the last reply, which says what the turn came to."""
     prompt: str
     reply: str
     work: str
@@ -69,8 +73,11 @@ def turn_texts(entries: EntryMap, text_at: Callable[[int], MessageText]) -> Iter
         all_times, *columns = zip(*map(text_at, indexes), strict=True)
         times = [time for time in all_times if time is not None]
         prompt, reply, work = ("\n".join(filter(None, column)) for column in columns)
-        texts = map(indexable, (_whole_words(prompt, OPENING_CHARS), prompt, reply, work))
-        yield TurnText(opener, min(times, default=None), max(times, default=None), *texts)
+        last_reply = next(filter(None, reversed(columns[1])), "")
+        starts = (_whole_words(text, OPENING_CHARS) for text in (prompt, last_reply))
+        texts = map(indexable, (*starts, prompt, reply, work))
+        first_time, last_time = min(times, default=None), max(times, default=None)
+        yield TurnText(opener, entries.opener_before(opener), first_time, last_time, *texts)
 
 
 def _start_of(call: Call) -> str:

@@ -1,6 +1,6 @@
 """Scans for a question's exact words in the text that is not ranked: tool output, attachments and long arguments."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from contextlib import suppress
 from math import inf
 
@@ -22,15 +22,12 @@ _MIN_SINGLE_WORD_BYTES = 3  # Counting bytes makes one Chinese character enough.
 
 
 class UnrankedScanner:
-    """This collects the best hit in the unranked text of each turn that is not already shown."""
+    """This collects the best hit in the unranked text of each turn."""
 
-    def __init__(
-        self, question: Question, search: Search, builder: HitBuilder, shown: Container[TurnKey], stem: Stemmer
-    ) -> None:
+    def __init__(self, question: Question, search: Search, builder: HitBuilder, stem: Stemmer) -> None:
         self._question = question
         self._search = search
         self._builder = builder
-        self._shown = shown
         self._finder = ExcerptFinder.of_all_forms(question.terms, stem)
         self._found: dict[TurnKey, tuple[float, RecallHit]] = {}
         self.unsearched: list[Card] = []
@@ -66,8 +63,9 @@ class UnrankedScanner:
     def _add_hit(self, scanned: scan.SearchHit, needs_all_together: bool) -> None:
         file = self._builder.file(scanned.card.path)
         index = scanned.entry_index
-        if index >= len(file.entries.ids) or (key := self._builder.key(file, index)) in self._shown:
+        if index >= len(file.entries.ids):
             return
+        key = self._builder.key(file, index)
         excerpt = self._finder.best_in(composed(searchable_text(file.message(index))))
         if needs_all_together and len(excerpt.words if excerpt else ()) < len(self._question.words):
             return

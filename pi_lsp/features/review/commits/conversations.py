@@ -8,8 +8,8 @@ from itertools import groupby
 from math import inf
 
 from pi_lsp.activity.findings.findings import Findings
+from pi_lsp.activity.findings.ledger import positions_while_stashed
 from pi_lsp.activity.findings.outcomes import FindingKind
-from pi_lsp.activity.findings.resolutions import positions_while_stashed
 from pi_lsp.activity.shell.moves import WHOLE_CHECKOUT
 from pi_lsp.attribution.branches import likely_commits
 from pi_lsp.attribution.commit_blame import CommitBlame

@@ -1,0 +1,154 @@
+"""Picks the lines in which a step reported an error. An exit status can hide one, so all commands are read."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from pi_lsp.activity.errors.wording import (
+    ERROR_WORD,
+    SHELL_PREFIX,
+    cut_between_words,
+    is_an_obstacle,
+    lacks_a_file,
+    pattern_of,
+    words_of,
+)
+from pi_lsp.activity.failures import Cause, is_the_users_refusal
+from pi_lsp.activity.shell.commands import Command
+from pi_lsp.activity.step import Step
+from pi_lsp.base.paths import file_name
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.session.message import Effect
+from pi_lsp.session.wrappers import unwrapped
+
+_EDGE_CHARS = 60_000
+_LONGEST_LINE = 300
+_MOST_LINES = 24
+_MOST_KINDS = 3
+_SHORT_OUTPUT_LINES = 5
+_FEWEST_WORDS = 2
+
+_SHELLS_OWN = lazy_regex(SHELL_PREFIX)
+_ANNOUNCEMENT = r"(?:(?:error|fatal|panic|Error|ERROR)(?:\[\w++\])?|[\w.]{1,60}(?<=[a-z])(?:Error|Exception)): "
+_ANNOUNCED = lazy_regex(rf"{_ANNOUNCEMENT}| ?! \[(?:remote )?rejected\]|CONFLICT \(|npm (?:error|ERR!) ")
+_STARTS_WITH_A_NAME = lazy_regex(rf"\n((?:{SHELL_PREFIX}|{_ANNOUNCEMENT}|[a-z][\w-]{{0,20}}+: )[^\n]*+)")
+_LOCATED = lazy_regex(r"(?:\[[\w:-]++\] |vet: )?\S+\.\w++(?::\d++:\d++|\(\d++,\d++\)):? \S|\d++:\d++ ++error |E {3}")
+_SAYS_NOTHING = lazy_regex(
+    r"(?i)(?:\[[\w:-]++\] )?(?:=== RUN|--- (?:PASS|SKIP)|ok\s|\(pass\)|[✓✔√+]|-(?!--)|//|\d++ ?[|│]|at \S|test .* ok$"
+    r"|Traceback \(most|FAIL(?:\t|$)|Found \d++ error|\W*+\d++ (?:errors?|fail\w*+|pass\w*+|issues?)\b|warning\b"
+    r"|(?:Error: |Command |Process )?exit(?:ed with)?[ _](?:code|status)|\(no output\)|ERROR task failed|error:$"
+    r"|error: (?:script )?\"[^\"]++\" exited|Script (?:failed|error)|Wall time|Output:$|\S*+ ?\*\*\* \[.*Error \d)"
+)
+_LOOKS_LIKE_CODE = lazy_regex(r"[{(,;]$|^(?:\d++[:\t-]|\S+:\d++[:-]\s\s|return |if |[*#|])")
+_EXCEPTION = lazy_regex(r"[\w.]++(?:(?<=[a-z]Error)|(?<=Exception)): ")
+_ASKS_IF_A_FILE_EXISTS = ("ls: ", "stat: ", "rm: ", "find: ")
+
+
+class ErrorLines(NamedTuple):
+    """The errors of one step."""
+
+    lines: tuple[str, ...]
+    """These are as printed, the most telling first."""
+    words: tuple[str, ...]
+    """For each line, these are its words that do not vary, between spaces."""
+    kinds: tuple[tuple[str, str], ...]
+    """Each is a pattern with its line. They leave out what a check found in the work, such as a failing test."""
+    tokens: int
+    """This is the step's share of the request that made the call."""
+    seconds: float
+
+
+def error_lines_of(step: Step) -> list[ErrorLines]:
+    failure = step.failure
+    if failure and (failure.cause is Cause.STOPPED or is_the_users_refusal(step.output)):
+        return []
+    ran = step.call.effect is Effect.SHELL and not (failure and failure.cause is Cause.DECLINED)
+    if ran:
+        lines, telling = _of_commands(step)
+    elif failure and not (step.is_nested and step.has_siblings) and not (step.result and step.result.result.nested):
+        lines, telling = _of_tool(step)
+    else:
+        return []
+    if not lines:
+        return []
+    kinds: dict[str, str] = {}
+    for line in telling:
+        kinds.setdefault(pattern_of(line), line)
+    words = tuple(" ".join(words_of(line)) for line in lines)
+    return [ErrorLines(tuple(lines), words, tuple(kinds.items())[:_MOST_KINDS], step.tokens, step.seconds)]
+
+
+def _of_tool(step: Step) -> tuple[list[str], list[str]]:
+    lines = _distinct(_lines_of(unwrapped(step.output))[:1])
+    if lines and step.call.path and lacks_a_file(lines[0]):  # the error may not name the file
+        return lines, [f"{file_name(step.call.path)}: No such file or directory"]
+    return lines, lines
+
+
+def _of_commands(step: Step) -> tuple[list[str], list[str]]:
+    """Return the error lines, and those among them that say what kind of error it is."""
+    output = step.output
+    if len(output) > 2 * _EDGE_CHARS:
+        output = f"{output[:_EDGE_CHARS]}\n{output[-_EDGE_CHARS:]}"
+    failure = step.failure
+    acts = any(map(_acts, step.commands)) or not step.commands
+    named = [line.strip() for line in _STARTS_WITH_A_NAME.findall("\n" + output)]
+    own = [line for line in named if _is_a_commands_own(line, step.commands, acts=acts)]
+    if not (failure and acts):
+        # A passing test may log any error.
+        may_announce = acts and not any(check.passed for check in step.checks)
+        lines = _distinct([*own, *(filter(_ANNOUNCED.match, named) if may_announce else ())])
+        return lines, _telling(step, lines)
+    printed = _lines_of(output)
+    suspects = [line for line in printed if ERROR_WORD.search(line) and not _LOOKS_LIKE_CODE.search(line)]
+    obstacles = list(filter(is_an_obstacle, [*own, *suspects]))
+    announced = list(filter(_ANNOUNCED.match, printed))
+    rest = printed if len(printed) <= _SHORT_OUTPUT_LINES else ()
+    lines = _distinct([*obstacles, *own, *announced, *filter(_LOCATED.match, printed), *suspects, *rest])
+    return lines, _telling(step, lines)
+
+
+def _telling(step: Step, lines: list[str]) -> list[str]:
+    """Choose the lines that name the kind of error. A fault in the work, or in a script, is of no kind."""
+    cause = step.failure.cause if step.failure else None
+    obstacles = [line for line in lines if is_an_obstacle(line)]
+    if cause is Cause.DELIBERATE or any(check.passed is False for check in step.checks):
+        return [line for line in obstacles if not lacks_a_file(line)]  # the test has usually failed to make it
+    if obstacles:
+        return [line for line in obstacles if not (lacks_a_file(line) and line.startswith(_ASKS_IF_A_FILE_EXISTS))]
+    was_meant = cause is Cause.NOTHING_TO_DO or any(command.only_informs for command in step.commands[:1])
+    return [] if was_meant else [line for line in lines[:1] if not _EXCEPTION.match(line)]
+
+
+def _acts(command: Command) -> bool:
+    return not command.shows_old_text and not command.cannot_fail and command.name != "cd"
+
+
+def _is_a_commands_own(line: str, commands: Sequence[Command], *, acts: bool) -> bool:
+    """Check that the shell or a program of this very call complains, and not a file that was printed."""
+    if shell := _SHELLS_OWN.match(line):
+        parts = line[shell.end() :].removesuffix(" not found").split(": ")
+        return acts or any(part in command.prefix + command.text for part in parts for command in commands)
+    name = line.partition(": ")[0]
+    runs_git = any(command.git_verb for command in commands)
+    is_running = any(command.name == name for command in commands) or (runs_git and name in ("fatal", "ssh"))
+    return is_running and bool(ERROR_WORD.search(line))
+
+
+def _lines_of(output: str) -> list[str]:
+    return [line[: 2 * _LONGEST_LINE] for line in map(str.strip, output.replace("\r", "\n").split("\n")) if line]
+
+
+def _distinct(lines: Iterable[str]) -> list[str]:
+    return list(_first_of_each(cut_between_words(line, _LONGEST_LINE) for line in lines))
+
+
+def _first_of_each(lines: Iterable[str]) -> Iterator[str]:
+    """Yield each error once, however many places it was printed for."""
+    seen: set[tuple[str, ...]] = set()
+    for line in lines:
+        words = () if _SAYS_NOTHING.match(line) else tuple(words_of(line))
+        if len(words) >= _FEWEST_WORDS and words not in seen:
+            seen.add(words)
+            yield line
+        if len(seen) == _MOST_LINES:
+            return

@@ -1,0 +1,123 @@
+"""Says in a sentence what made a failed call work, in the words of the record."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from pi_lsp.activity.errors.retries import culprit_of, likeness, same_command_in
+from pi_lsp.activity.errors.wording import cut_between_words, is_an_obstacle
+from pi_lsp.activity.goals import FORMAT, changed_path, goal_of, is_a_change
+from pi_lsp.activity.shell.commands import Command
+from pi_lsp.activity.step import Step
+from pi_lsp.base.long_text import collapse_whitespace
+from pi_lsp.base.paths import file_name, relative_path
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.session.message import Effect
+
+_BETWEEN_COMMANDS = lazy_regex(r"(?<!\\)\n| && | \|\| |; ")
+_HERE_DOCUMENT = lazy_regex(r"""(?:"\$\(cat )?<<-? ?['"]?\w++['"]?$""")
+_FILE_NAME = lazy_regex(r".*\.\w++|\w++(?<=file)")
+_SWITCH = lazy_regex(r"[a-z]{1,15}_[a-z_]{1,20}")
+_LONGEST_CALL = 160
+_FILES_NAMED = 3
+_COMMANDS_NAMED = 2
+_FAIRLY_CLEAR = 0.5
+
+
+class Remedy(NamedTuple):
+    """What made a call work. `clarity`, from 0 to 1, is how plainly the two calls show it."""
+
+    summary: str
+    clarity: float
+
+
+def call_in_short(step: Step, error: str) -> str:
+    """Quote a call. Of several files or a long row of commands, quote the one that the error is about."""
+    if step.call.command:
+        return _quoted(step, culprit_of(step, error))
+    return f"{step.call.name} {relative_path(_file_of(step, error), step.cwd)}".strip()
+
+
+def remedy_for(failed: Step, error: str, fixing: Step, goals: Iterable[str], nearby: Sequence[Step]) -> Remedy:
+    """`goals` are those that were met up to the fix, and `nearby` the steps on the way that may have helped."""
+    switches = ", ".join(_new_switches(failed, fixing))
+    how = f" with {switches}" if switches else ""
+    if failed.call.effect is Effect.EDITS:
+        return _remedy_for_an_edit(file_name(_file_of(failed, error)), fixing, nearby, how)
+    culprit = culprit_of(failed, error)
+    again = same_command_in(fixing, culprit)
+    call = _quoted(fixing, again) if again else call_in_short(fixing, error)
+    has_passed = any(check.passed for check in fixing.checks)
+    ending = f"`{call}` {'got past it' if fixing.failure else 'passed' if has_passed else 'worked'}{how}"
+    clarity = round(likeness(culprit, again), 1) if culprit and again else _FAIRLY_CLEAR
+    if before := "; ".join(_preparations(failed, error, goals, nearby)):
+        return Remedy(f"{before[0].upper()}{before[1:]}; then {ending}", clarity * _FAIRLY_CLEAR)
+    if switches or call != call_in_short(failed, error):
+        return Remedy(ending, clarity)
+    new = [piece for piece in _pieces(fixing) if piece not in _pieces(failed)]
+    if not new:
+        return Remedy(f"{ending} on a later try", 0)
+    change = f"with `{cut_between_words(new[0], _LONGEST_CALL)}`" if len(new) == 1 else "in a changed call"
+    return Remedy(f"{ending} {change}", 0)
+
+
+def _remedy_for_an_edit(name: str, fixing: Step, nearby: Sequence[Step], how: str) -> Remedy:
+    if fixing.call.effect is Effect.SHELL:
+        return Remedy(f"A command changed {name} instead", 0)
+    if any(file_name(step.call.path) == name or name in step.call.command for step in nearby if not step.edits):
+        return Remedy(f"Read {name}; then {fixing.call.name} worked{how}", 1)
+    return Remedy(f"A later {fixing.call.name} of {name} worked{how}", 1 if how else _FAIRLY_CLEAR)
+
+
+def _file_of(step: Step, error: str) -> str:
+    paths = [path for path in (step.call.path, *(edit.path for edit in step.call.edits)) if path]
+    return max(paths, key=lambda path: file_name(path) in error, default="")
+
+
+def _quoted(step: Step, about: Command | None) -> str:
+    text = step.call.command.removeprefix(f"cd {step.cwd} && ")
+    if about and (len(text) > _LONGEST_CALL or "\n" in text):
+        text = max(_pieces(step), key=lambda piece: (about.name in piece, sum(word in piece for word in about.words)))
+    if len(step.cwd) > 1:
+        text = text.replace(f" {step.cwd}/", " ")
+    return cut_between_words(_HERE_DOCUMENT.sub("…", collapse_whitespace(text)), _LONGEST_CALL)
+
+
+def _pieces(step: Step) -> list[str]:
+    return [piece.strip() for piece in _BETWEEN_COMMANDS.split(step.call.command)]
+
+
+def _new_switches(failed: Step, fixing: Step) -> Iterator[str]:
+    """Yield the arguments that turn something on, such as running outside a sandbox."""
+    old, new = failed.call.arguments, fixing.call.arguments
+    if isinstance(old, dict) and isinstance(new, dict) and failed.call.name == fixing.call.name:
+        for name, value in new.items():
+            if value is True and not old.get(name):
+                yield name
+            elif isinstance(value, str) and name not in old and _SWITCH.fullmatch(value):
+                yield f"{name} {value}"
+
+
+def _preparations(failed: Step, error: str, goals: Iterable[str], nearby: Sequence[Step]) -> Iterator[str]:
+    if all(command.is_a_probe or command.cannot_fail for command in failed.commands):
+        return  # other work went on meanwhile, and has no part in it
+    files = list(dict.fromkeys(file_name(changed_path(goal)) for goal in goals if is_a_change(goal)))
+    # A script's other strings are among the files that it may have changed.
+    files = [name for name in files if _FILE_NAME.fullmatch(name) and (name in error or not is_an_obstacle(error))]
+    if files:
+        more = f" and {len(files) - _FILES_NAMED} more" if len(files) > _FILES_NAMED else ""
+        yield f"changed {', '.join(files[:_FILES_NAMED])}{more}"
+    if files or is_an_obstacle(error):
+        nearby = [step for step in nearby if FORMAT not in step.goals_met]
+    tries = {goal_of(command) for command in failed.commands}
+    actions = [(step, command) for step in nearby for command in _actions(step)[-1:] if goal_of(command) not in tries]
+    runs = [f"`{_quoted(step, command)}`" for step, command in actions]
+    if runs:
+        yield f"ran {' and '.join(list(dict.fromkeys(runs))[:_COMMANDS_NAMED])}"
+
+
+def _actions(step: Step) -> list[Command]:
+    """Return the commands that may have changed how the next try goes. A test does not, but a build may."""
+    if any("build" not in check.command for check in step.checks):
+        return []
+    acting = (one for one in step.commands if not (one.is_a_probe or one.cannot_fail or one.has_inline_code))
+    return [command for command in acting if not command.is_captured and command.name != "cd"]

@@ -1,0 +1,62 @@
+"""Finds the command that an error is about, and recognises a second try at it."""
+
+from pi_lsp.activity.errors.wording import details_of, lacks_a_file
+from pi_lsp.activity.shell.commands import Command
+from pi_lsp.activity.step import Step
+from pi_lsp.base.paths import file_name
+from pi_lsp.base.patterns import lazy_regex
+from pi_lsp.session.message import Effect
+
+_WORD = lazy_regex(r"[^\W\d_]{3,}+")
+_LONGEST_COMPARED = 2000
+_SHARE_OF_WORDS = 0.5
+_SHARE_OF_A_SCRIPT = 0.9
+
+
+def is_a_retry(failed: Step, error: str, later: Step) -> bool:
+    """Check whether the later step asks the same program or tool for much the same thing."""
+    if failed.call.effect is not Effect.SHELL:
+        return later.call.name == failed.call.name and file_name(later.call.path) == file_name(failed.call.path)
+    again = same_command_in(later, culprit_of(failed, error), in_full=bool(failed.checks))
+    if again and lacks_a_file(error):  # reading another file is no way to read this one
+        names = {file_name(word) for word in again.operands}
+        return any(details_of(name) and name in error for name in names)
+    return again is not None
+
+
+def culprit_of(step: Step, error: str) -> Command | None:
+    """Return the command that the error names, or else the last that does something."""
+    named = {word.strip("'\"`:") for word in error.split()}
+
+    def evidence(command: Command) -> tuple[int, bool, bool]:
+        words = [*command.words, *command.prefix.split()]
+        mentioned = [word for word in words if word in named or word.removeprefix("=") in named]  # zsh drops one `=`
+        is_minor = command.cannot_fail or command.before == "|"
+        return sum(map(len, mentioned)), not is_minor, not command.is_a_probe
+
+    return max((command for command in reversed(step.commands) if not command.is_captured), key=evidence, default=None)
+
+
+def same_command_in(step: Step, earlier: Command | None, *, in_full: bool = False) -> Command | None:
+    """Find the same program with most of the earlier words. With `in_full`, the words must be the same."""
+    if earlier is None:
+        return None
+    wanted = _words_in(earlier)
+    needed = len(wanted) * (_SHARE_OF_A_SCRIPT if earlier.has_inline_code else _SHARE_OF_WORDS)
+    for command in step.commands:
+        if (command.name, command.git_verb) == (earlier.name, earlier.git_verb):
+            given = _words_in(command)
+            if given == wanted if in_full else len(wanted & given) >= needed:
+                return command
+    return None
+
+
+def likeness(one: Command, other: Command) -> float:
+    """Return the share of all their words that both commands have."""
+    first, second = _words_in(one), _words_in(other)
+    return len(first & second) / len(first | second) if first or second else 1
+
+
+def _words_in(command: Command) -> set[str]:
+    text = " ".join([*command.operands, command.here_document or ""])
+    return set(_WORD.findall(text[:_LONGEST_COMPARED]))

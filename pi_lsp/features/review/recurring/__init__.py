@@ -1,0 +1,1 @@
+"""Reviews the errors that recur across sessions."""

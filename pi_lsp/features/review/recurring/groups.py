@@ -1,0 +1,80 @@
+"""Groups the errors of many sessions by their pattern, and judges whether each still happens."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from pi_lsp.search.incidents.incident import Occurrence
+from pi_lsp.store import Card
+
+_FEWEST_SESSIONS = 2
+_CHANCE_OF_A_LULL = 0.05
+
+
+class Group(NamedTuple):
+    """One error. `lines` has it as each occurrence printed it, and both are newest first."""
+
+    summary: str
+    occurrences: list[Occurrence]
+    lines: list[str]
+
+    @property
+    def sessions(self) -> list[Occurrence]:
+        """Return the newest occurrence in each session."""
+        newest: dict[str, Occurrence] = {}
+        for occurrence in self.occurrences:
+            newest.setdefault(occurrence.card.id, occurrence)
+        return list(newest.values())
+
+    @property
+    def tokens(self) -> int:
+        return sum(one.incident.tokens for one in self.occurrences)
+
+    @property
+    def seconds(self) -> float:
+        return sum(one.incident.seconds for one in self.occurrences)
+
+    @property
+    def times(self) -> list[float]:
+        return [one.incident.time for one in self.occurrences if one.incident.time is not None]
+
+    @property
+    def example(self) -> tuple[Occurrence, str]:
+        """Choose an occurrence with its line: the one whose fix is the plainest and nearest, or else the newest."""
+        return max(zip(self.occurrences, self.lines, strict=True), key=lambda pair: _clarity(pair[0]))
+
+
+class Trend(NamedTuple):
+    """Whether an error still happens, going by the later sessions of the same agents in the same projects."""
+
+    sessions_since: int
+    seems_over: bool
+
+
+def groups_of(occurrences: Iterable[Occurrence]) -> list[Group]:
+    """Return the errors that several sessions had, those of the most sessions first."""
+    groups: dict[str, Group] = {}
+    for occurrence in occurrences:
+        for pattern, line in occurrence.incident.kinds:
+            group = groups.setdefault(pattern.lower(), Group(pattern, [], []))
+            group.occurrences.append(occurrence)
+            group.lines.append(line)
+    recurring = [group for group in groups.values() if len(group.sessions) >= _FEWEST_SESSIONS]
+    return sorted(recurring, key=lambda group: (-len(group.sessions), -len(group.occurrences)))
+
+
+def trend_of(group: Group, sessions: Sequence[Card], project_of: Callable[[Card], str]) -> Trend:
+    """It seems over once so many sessions went without it that, at its old rate, this is unlikely to be luck."""
+    if not group.times:
+        return Trend(0, seems_over=False)
+    places = {(one.card.agent, project_of(one.card)) for one in group.sessions}
+    alike = [card for card in sessions if (card.agent, project_of(card)) in places]
+    since = sum((card.created or 0) > group.times[0] for card in alike)
+    until_then = sum(card.last_active >= group.times[-1] for card in alike) - since
+    # The period begins and ends with the error, which makes it look more frequent than it is.
+    rate = (len(group.sessions) - 1) / (max(until_then, len(group.sessions)) + 1)
+    return Trend(since, seems_over=(1 - rate) ** since < _CHANCE_OF_A_LULL)
+
+
+def _clarity(occurrence: Occurrence) -> tuple[float, int]:
+    spot, fix = occurrence.incident.spot, occurrence.incident.fix
+    return (fix.clarity, spot.position - fix.spot.position) if fix else (-1, 0)
