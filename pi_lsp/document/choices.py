@@ -135,6 +135,11 @@ def read(text: str, address: str = "") -> Choice:
     return Choice(text, "page", {"entry": address} if address else {}, "Open the reader")
 
 
+def seen_before(session: Session, entry: Entry) -> Choice:
+    like = f"{session.path}:{session.ref(entry).address}"
+    return view("Seen before?", "recall", "Find this error in all sessions, with what overcame it", like=like)
+
+
 def raw_record(session: Session, entry: Entry, text: str = "Raw") -> Choice:
     return Choice(text, "open", {"entry": session.ref(entry).address}, f"Open line {entry.line:,} of the .jsonl file")
 

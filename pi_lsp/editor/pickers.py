@@ -85,6 +85,9 @@ def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> PickerRows:
         detail = words.one_line(words.joined(mark, agent, where, found.title(hit)))
         label = words.one_line(unmarked(hit.snippet).replace("**", ""))
         rows.append(PickerRow(label, detail, hit.ref, hit.line, marks=hit.found[:_MAX_MARKS]))
+        if hit.error and (fix := hit.error.incident.fix):
+            about = f"What overcame it, in {fix.spot.turn}"
+            rows.append(PickerRow(words.one_line(f"↳ {fix.summary}"), about, hit.error.ref(fix.spot), fix.spot.line))
     remark = " ".join(found.remarks) if found.answer.hits or not rows else ""
     return PickerRows(rows, truncated=False, partial=found.partial, remark=remark)
 

@@ -24,6 +24,7 @@ PAGE_VALUES: dict[str, Json] = {
     "check": {"with_buttons": True},
     "compare": {"in_columns": True},
     "context": {"full": True},
+    "recall": {"for_page": True},
     "review": {"with_buttons": True},
 }
 """A web page can fold text and show buttons, so it always gets these values."""

@@ -29,7 +29,7 @@ ALL = COMMAND | VIEW | TOOL
 
 OPERATIONS = {
     "find": Registration("features.find.find", COMMAND | TOOL, "List sessions, or find one by id, name or prompt"),
-    "recall": Registration("features.find.recall", COMMAND | TOOL, "Find turns from a few words, best match first"),
+    "recall": Registration("features.find.recall", ALL, "Find turns from a few words or an error, best first"),
     "search": Registration("features.find.search", COMMAND | TOOL, "Search all sessions for exact text or a regex"),
     "brief": Registration("features.brief.brief", ALL, "Summarise a session for a new agent"),
     "outline": Registration("features.read.outline", ALL, "List the turns of a session, one per line"),
@@ -49,7 +49,7 @@ OPERATIONS = {
         "features.fork.compare", COMMAND | VIEW, "Compare two attempts: sessions, forks or branches"
     ),
     "origin": Registration("features.fork.origin", VIEW, "Show where a fork comes from, and how to go on"),
-    "review": Registration("features.review.review", ALL, "Show what went wrong, or what led to some commits"),
+    "review": Registration("features.review.review", ALL, "Show what went wrong, what recurs, or what led to commits"),
     "changes": Registration("features.files.changes", ALL, "Show the changes made to files, as diffs"),
     "file": Registration("features.files.file", ALL, "Show a file as it was at an entry"),
     "files": Registration("features.files.files", COMMAND | VIEW, "List the files changed up to an entry"),

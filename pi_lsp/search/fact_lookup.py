@@ -27,7 +27,6 @@ from pi_lsp.search.facts import (
     file_key,
     keys_of,
 )
-from pi_lsp.search.incidents.incident import Incident
 from pi_lsp.search.index import IndexReader, read_index
 from pi_lsp.search.index_db import select_facts, was_built_with
 from pi_lsp.search.mapped_file import MappedFile
@@ -138,16 +137,13 @@ class LogFacts:
                 self._facts[kind] = []
         return self._facts[kind]
 
-    def incidents(self) -> list[Incident]:
-        """Derive them from the log, with whatever facts the index has of its start."""
-        from pi_lsp.search.incidents.deriving import incidents_in
+    def every_fact(self) -> FactRows:
+        """Derive the facts of all kinds, from those that the index has of the log's start. This may raise."""
+        return self._derive(resume=was_built_with(self._index.rows, self._checks))
 
-        try:
-            facts = self._derive(resume=was_built_with(self._index.rows, self._checks))
-            return incidents_in(facts.rows, self.entries, StepMaker(self.file.head.cwd, self.message, self._checkers))
-        except (PiLspError, OSError):
-            self.is_unreadable = True
-            return []
+    @property
+    def step_maker(self) -> StepMaker:
+        return StepMaker(self.file.head.cwd, self.message, self._checkers)
 
     def step(self, outline: StepOutline) -> Step | None:
         """Make the step again, with its text. Return None if the log was overwritten since."""
@@ -156,7 +152,7 @@ class LogFacts:
             entries = self.record.session.entries
             steps = self.record.steps(entries[place.entry : (place.result or place.entry) + 1])
             return next((step for step in steps if step.place == place), None)
-        return StepMaker(self.file.head.cwd, self.message, self._checkers).step_at(place, outline.status)
+        return self.step_maker.step_at(place, outline.status)
 
     @cached_property
     def file(self) -> MappedFile:

@@ -9,6 +9,7 @@ import { showQuickPick } from "./dialogs";
 import type { Margin } from "./margin";
 import type { Pages } from "./pages";
 import { pickHit, pickOffer, pickSession, pickTurn, type Offer, type Place } from "./pickers";
+import { selectedInEditor, selectedInTerminal } from "./selection";
 
 /** A menu passes what was clicked on: a row of the Sessions view, or a tab's URI. Selected rows follow it. */
 type Command = (subject?: { uri?: unknown } | vscode.Uri, selected?: unknown) => Promise<unknown>;
@@ -123,6 +124,8 @@ export function commands(
   return {
     openSession: async () => read(await pickSession(connection)),
     searchSessions: async () => read(await pickHit(connection)),
+    searchSelection: () => run("page", { view: "recall", query: selectedInEditor() }),
+    searchTerminalSelection: async () => run("page", { view: "recall", query: await selectedInTerminal() }),
     openExample,
     read: inSession(read),
     showDialogue: inSession((place) => run("page", { ...place, level: "conversation" })),
@@ -135,6 +138,7 @@ export function commands(
     compare: compareSelected,
     showBrief: sessionView("brief"),
     review: sessionView("review"),
+    reviewRecurring: () => run("page", { view: "review", recurring: true }),
     reviewBranch: (subject) => reviewBranch(connection, subject),
     reviewCommit: (subject) => reviewCommit(connection, subject),
     showChanges: sessionView("changes"),

@@ -42,7 +42,7 @@ export function pickSession(connection: Connection): Promise<Place | undefined> 
 }
 
 export function pickHit(connection: Connection): Promise<Place | undefined> {
-  return pickLive(connection, "pi-lsp/search", 'A few words that you remember, "a phrase" or /a regex/');
+  return pickLive(connection, "pi-lsp/search", 'A few words that you remember, an error, "a phrase" or /a regex/');
 }
 
 export async function pickTurn(connection: Connection, uri: string, placeHolder: string): Promise<string | undefined> {

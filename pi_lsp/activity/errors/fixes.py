@@ -53,11 +53,8 @@ def remedy_for(failed: Step, error: str, fixing: Step, goals: Iterable[str], nea
         return Remedy(f"{before[0].upper()}{before[1:]}; then {ending}", clarity * _FAIRLY_CLEAR)
     if switches or call != call_in_short(failed, error):
         return Remedy(ending, clarity)
-    new = [piece for piece in _pieces(fixing) if piece not in _pieces(failed)]
-    if not new:
-        return Remedy(f"{ending} on a later try", 0)
-    change = f"with `{cut_between_words(new[0], _LONGEST_CALL)}`" if len(new) == 1 else "in a changed call"
-    return Remedy(f"{ending} {change}", 0)
+    is_unchanged = set(_pieces(fixing)) <= set(_pieces(failed))
+    return Remedy(f"{ending} {'on a later try' if is_unchanged else 'in a changed call'}", 0)
 
 
 def _remedy_for_an_edit(name: str, fixing: Step, nearby: Sequence[Step], how: str) -> Remedy:

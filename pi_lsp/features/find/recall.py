@@ -1,6 +1,7 @@
 """Finds the turns that best match a few half-remembered words."""
 
 import os
+from itertools import chain
 from math import inf
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
@@ -8,7 +9,7 @@ from pi_lsp.audience import command_name, worded
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Block, Document, Faint, Link, Span, Strong, item, line
+from pi_lsp.document.blocks import Block, Box, Code, Document, Faint, Link, Role, Span, Strong, item, line
 from pi_lsp.errors import MissingParameterError, UsageError
 from pi_lsp.family.names import shortest_name
 from pi_lsp.family.titles import card_title, with_mark
@@ -30,7 +31,9 @@ if TYPE_CHECKING:
     from pi_lsp.search.incidents.incident import Occurrence
 
 _WORDS_HELP = 'what you remember, in any order and form, or a pasted error; a "phrase" must be there'
+_LIKE = Option("in place of words, the error that this entry shows", cli="--like SESSION:ENTRY", lsp="like")
 _TITLE_CHARS = 50
+_QUERY_CHARS_SHOWN = 600
 _RANKING_SECONDS = 2
 _SCANNING_SECONDS = 5
 _QUICK_SECONDS = 0.4
@@ -39,7 +42,10 @@ _QUICK_SECONDS = 0.4
 class RecallParams(NamedTuple):
     """The parameters of `recall`. `is_quick` asks for a fast first answer while the user is typing."""
 
-    query: Annotated[str, Option(_WORDS_HELP, "[WORDS...]", "query pattern", example="theme crash on startup")] = ""
+    query: Annotated[
+        str, Option(_WORDS_HELP, "[WORDS...]", "query pattern", "query", example="theme crash on startup")
+    ] = ""
+    like: Annotated[str, _LIKE] = ""
     within: Within = ""
     scope: Annotated[str, Option("the role to look in", cli="--scope", tool="scope", choices=SCOPES)] = "all"
     cwd: Folder = ""
@@ -50,6 +56,7 @@ class RecallParams(NamedTuple):
     branch: BranchName = ""
     limit: Annotated[int, Option("how many turns", cli="--limit N", tool="limit")] = 10
     is_quick: bool = False
+    for_page: bool = False
 
 
 class RecallResult(NamedTuple):
@@ -59,21 +66,27 @@ class RecallResult(NamedTuple):
     listing: Listing
     remarks: list[str]
     partial: str
+    query_to_show: str = ""
+    """A page repeats what was asked."""
 
     def document(self) -> Document:
-        blocks: list[Block] = []
-        for hit in self.answer.hits:
-            reference = Reference(shortest_name(self.listing, hit.card), _reference_part(hit))
-            day = words.local_time(hit.time, "%Y-%m-%d")
-            facts = words.joined(day, file_name(hit.card.cwd), self.listing.agent_label(hit.card))
-            title = with_mark(self.title(hit), self.listing.mark(hit.card))
-            name = Link(reference.as_typed, hit.ref)
-            blocks.append(line(name, " ", Strong(title), Faint(f" · {facts}"), target=hit.ref))
-            origin = Faint(f"{source_label(hit.kind, hit.is_work)} {hit.ref.address}: ")
-            blocks.append(item(origin, *marked(hit.snippet), depth=1))
-            if hit.error:
-                blocks.append(item(*_fix_spans(hit.error), depth=1))
-        return Document([*blocks, *map(line, self.remarks)])
+        if not self.query_to_show:
+            return Document([*chain.from_iterable(map(self._hit_blocks, self.answer.hits)), *map(line, self.remarks)])
+        asked = Code(self.query_to_show, limit=_QUERY_CHARS_SHOWN)
+        cards = [Box(Role.SETTLED_FINDING, self._hit_blocks(hit)) for hit in self.answer.hits]
+        remarks = map(line, filter(None, (*self.remarks, self.partial)))
+        return Document([asked, *remarks, *cards], subject="Seen before?")
+
+    def _hit_blocks(self, hit: RecallHit) -> list[Block]:
+        reference = Reference(shortest_name(self.listing, hit.card), _reference_part(hit))
+        day = words.local_time(hit.time, "%Y-%m-%d")
+        facts = words.joined(day, file_name(hit.card.cwd), self.listing.agent_label(hit.card))
+        title = with_mark(self.title(hit), self.listing.mark(hit.card))
+        heading = line(Link(reference.as_typed, hit.ref), " ", Strong(title), Faint(f" · {facts}"), target=hit.ref)
+        address = "" if self.query_to_show else hit.ref.address
+        origin = Faint(f"{words.spaced(source_label(hit.kind, hit.is_work), address)}: ")
+        fix = [item(*_fix_spans(hit.error), depth=1)] if hit.error else []
+        return [heading, item(origin, *marked(hit.snippet), depth=1), *fix]
 
     def data(self) -> Json:
         return {
@@ -108,9 +121,15 @@ class RecallResult(NamedTuple):
 def run(caller: Caller, params: RecallParams) -> RecallResult:
     typed = split_filters(params.query, caller.store.folders[0])
     params = params._replace(query=typed.words, **typed.filters)
+    failed_entry = ""
+    if params.like:
+        from pi_lsp.features.find.failed_step import error_at  # other queries read no session whole
+
+        failed_entry, error = error_at(caller, params.like)
+        params = params._replace(query=error)
     if not params.query.strip():
         raise MissingParameterError("query")
-    question = parse_question(params.query)
+    question = parse_question(params.query, is_output=bool(failed_entry))
     if not question.words:
         advice = f"Give some words, or use {command_name('search')} for symbols."
         raise UsageError(f"'{params.query}' has no word to look for.", advice)
@@ -118,7 +137,7 @@ def run(caller: Caller, params: RecallParams) -> RecallResult:
     criteria = filters.filters_in(caller.store, params)
     files = filters.conversations_to_search(caller.store, listing, params.within, criteria)
     request = RecallRequest(question, params.limit, params.scope, criteria.period, *_seconds(params))
-    request = request._replace(asking_session=os.environ.get("PI_LSP_ASKING_SESSION", ""))
+    request = request._replace(asking_session=os.environ.get("PI_LSP_ASKING_SESSION", ""), failed_entry=failed_entry)
     answer = recall(caller.store, listing, files, request)
     total = filters.session_count(listing, files)
     partial = _partial_note(listing, answer, total)
@@ -126,7 +145,8 @@ def run(caller: Caller, params: RecallParams) -> RecallResult:
     if not params.within:
         caller.unindexed_bytes = answer.backlog
     notes = filters.coverage_notes(listing, params, params.within, len(answer.hits), is_cut=answer.truncated)
-    return RecallResult(answer, listing, _remarks(params, answer, total) + notes, partial)
+    remarks = _remarks(params, answer, total) + notes
+    return RecallResult(answer, listing, remarks, partial, query_to_show=params.query if params.for_page else "")
 
 
 def _seconds(params: RecallParams) -> tuple[float, float | None]:
@@ -163,6 +183,8 @@ def _remarks(params: RecallParams, answer: RecallAnswer, total: int) -> list[str
         return [f"There is no session {filter_text}. Drop a filter."]
     if not total:
         return [f"No sessions were found. {command_name('doctor')} shows where pi-lsp looks for them."]
+    if not answer.hits and params.like:
+        return [f"No other step printed this error, in {words.count(total, 'session')}."]
     if not answer.hits:
         advice = "Drop a filter, or try other words" if filter_text or params.scope != "all" else "Try other words"
         return [f"{filters.no_match_message(params, total)} {advice}."]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from pi_lsp.activity.findings.findings import Finding
 from pi_lsp.activity.findings.ledger import OPEN_STATES, ResolutionState
+from pi_lsp.activity.findings.outcomes import FindingKind
 from pi_lsp.activity.findings.retry_points import Retry
 from pi_lsp.document import choices
 from pi_lsp.document.blocks import (
@@ -71,8 +72,12 @@ def _card(facts: ReviewFacts, finding: Finding, role: Role, remarks: Iterable[li
     command = [Mono(subject)] if subject else []
     title = line(Strong(name.capitalize()), link_to(facts.session, finding.entry), *command)
     blocks: list[Block] = [title, Box(Role.REASON, [line(reason)]), *(line(*remark) for remark in remarks)]
-    if retry := facts.retries.get(finding):
-        blocks.append(buttons(*_retry_choices(facts.session, finding, retry)))
+    retry = facts.retries.get(finding)
+    offers = list(_retry_choices(facts.session, finding, retry)) if retry else []
+    if finding.kind in (FindingKind.FAILURE, FindingKind.HIDDEN_FAILURE):
+        offers.append(choices.seen_before(facts.session, finding.entry))
+    if offers:
+        blocks.append(buttons(*offers))
     return Box(role, blocks)
 
 

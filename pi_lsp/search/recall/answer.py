@@ -15,7 +15,7 @@ from pi_lsp.search.needle import Mode
 from pi_lsp.search.recall.backlog import backlog_of
 from pi_lsp.search.recall.excerpt import ExcerptFinder
 from pi_lsp.search.recall.hits import HitBuilder, RecallHit, TurnKey
-from pi_lsp.search.recall.pasted import is_pasted, may_be_an_error
+from pi_lsp.search.recall.pasted import may_be_an_error
 from pi_lsp.search.recall.query import Question
 from pi_lsp.search.recall.ranking import Ranking, rank
 from pi_lsp.search.recall.table import TurnFilter
@@ -50,6 +50,8 @@ class RecallRequest(NamedTuple):
     """This is the path of a session whose last turn is the question itself, and so is left out."""
     is_hurried: bool = False
     """This trades accuracy for speed, for a list that has to keep up with typing."""
+    failed_entry: str = ""
+    """If the question is the error at this address, only its other occurrences are wanted."""
 
 
 class RecallAnswer(NamedTuple):
@@ -119,7 +121,7 @@ class _Search:
         self._taken.update(hit.key for hit in errors)
         scanner = UnrankedScanner(question, self._scan, self._builder, self._stem)
         unknown: list[str] = []
-        if errors and is_pasted(question.typed):
+        if self._request.failed_entry or (errors and question.is_pasted):
             ranking, unranked = self._prompts_that_quote_it()
         else:
             ranking, unranked = self._ranking(self._request)
@@ -147,17 +149,17 @@ class _Search:
 
     def _error_hits(self) -> tuple[list[RecallHit], list[Card]]:
         """Return the hits on an error that the query quotes, and the files that there was no time to read."""
-        request, typed = self._request, self._request.question.typed
-        if request.scope not in ("all", "toolResult") or not may_be_an_error(typed):
+        request, question = self._request, self._request.question
+        if request.scope not in ("all", "toolResult") or not (question.is_pasted or may_be_an_error(question.typed)):
             return [], []
-        from pi_lsp.search.incidents.incident import history_of  # most queries do without these
+        from pi_lsp.search.incidents.history import history_of  # most queries do without these
         from pi_lsp.search.recall.error_hits import error_hits
 
         history = history_of(self._store, self._listing, self._index, self._files, request.ranking_seconds)
         occurrences = [one for one in history.occurrences if request.period.contains(one.incident.time)]
-        finder = ExcerptFinder.of_all_forms(request.question.terms, self._stem)
-        hits = error_hits(typed, occurrences, self._builder, finder, self._taken)
-        return list(islice(hits, request.limit + 1 if is_pasted(typed) else _ERRORS_FOR_TYPED_WORDS)), history.unread
+        others = [one for one in occurrences if one.incident.spot.address != request.failed_entry]
+        hits = error_hits(question, others, self._builder, self._stem, self._taken)
+        return list(islice(hits, request.limit + 1 if question.is_pasted else _ERRORS_FOR_TYPED_WORDS)), history.unread
 
     def _prompts_that_quote_it(self) -> tuple[Ranking, list[Card]]:
         """Once a pasted error is found, the turns that have some of its words by chance are no help."""
@@ -188,7 +190,7 @@ class _Search:
         request, question = self._request, self._request.question
         phrases = {question.words[term.word] for term in question.terms if term.is_quoted}
         slips = [word for word in unknown if word not in phrases]
-        if not slips or is_pasted(question.typed) or request.scope == "toolResult":
+        if not slips or question.is_pasted or request.scope == "toolResult":
             return {}
         from pi_lsp.search.recall.spelling import correction_of  # it takes 25 ms
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pi_lsp.activity.errors.wording import details_of, words_of
 from pi_lsp.search.incidents.incident import Occurrence
-from pi_lsp.search.recall.pasted import is_pasted
+from pi_lsp.search.recall.query import Question
 
 _MIN_SHARE_OF_A_LINE = 0.5
 _MIN_SHARE_OF_THE_QUERY = 0.7
@@ -28,9 +28,9 @@ class ErrorMatch(NamedTuple):
     score: float
 
 
-def matching_errors(query: str, occurrences: Sequence[Occurrence]) -> list[ErrorMatch]:
+def matching_errors(question: Question, occurrences: Sequence[Occurrence]) -> list[ErrorMatch]:
     """Return the best first. Of the same error, one that was overcome comes first, and then the newest."""
-    comparison = _Comparison(query, occurrences)
+    comparison = _Comparison(question, occurrences)
     matches = list(filter(None, map(comparison.match, occurrences)))
     best = max((match.score for match in matches), default=0)
 
@@ -41,11 +41,11 @@ def matching_errors(query: str, occurrences: Sequence[Occurrence]) -> list[Error
 
 
 class _Comparison:
-    def __init__(self, query: str, occurrences: Sequence[Occurrence]) -> None:
-        words = words_of(query)
-        self._is_pasted = is_pasted(query)
+    def __init__(self, question: Question, occurrences: Sequence[Occurrence]) -> None:
+        words = words_of(question.typed)
+        self._is_pasted = question.is_pasted
         self._wanted = _units(words)
-        self._details = details_of(query)
+        self._details = details_of(question.typed)
         self._total = len(occurrences)
         self._counts = Counter(word for one in occurrences for word in set(" ".join(one.incident.words).split()))
         pairs = set(pairwise(words))

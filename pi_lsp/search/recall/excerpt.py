@@ -81,11 +81,6 @@ class ExcerptFinder:
         shown = _excerpt_around(text, occurrences[scores.index(score)].span)
         return MatchedExcerpt(score + _WEIGHT_OUTSIDE * _score(occurrences), text, shown, occurrences)
 
-    def in_whole(self, text: str) -> MatchedExcerpt | None:
-        """Show all of a short text."""
-        excerpt = self.best_in(text)
-        return excerpt and excerpt._replace(shown=Span(0, len(text)))
-
     def _spans(self, text: str, simple: str, form: Form) -> Iterator[Span]:
         root = self._roots[form]
         start = simple.find(root)

@@ -12,5 +12,5 @@ def is_pasted(text: str) -> bool:
 
 
 def may_be_an_error(text: str) -> bool:
-    """Check whether it is worth comparing with the errors of all logs."""
-    return " " in text.strip() and (is_pasted(text) or text.rstrip().endswith(".") or bool(ERROR_WORD.search(text)))
+    """Check whether typed words are worth comparing with the errors of all logs."""
+    return " " in text.strip() and (text.rstrip().endswith(".") or bool(ERROR_WORD.search(text)))

@@ -67,6 +67,7 @@ class Question(NamedTuple):
     terms: list[Term]
     has_only_stop_words: bool
     typed: str
+    is_pasted: bool
 
     def requiring_its_words(self) -> "Question":
         """Make every word required, except for names with several parts, which a turn can match in several ways."""
@@ -81,10 +82,11 @@ class Question(NamedTuple):
         return self._replace(words=[corrections.get(word, word) for word in self.words], terms=terms)
 
 
-def parse_question(text: str) -> Question:
+def parse_question(text: str, *, is_output: bool = False) -> Question:
     """Parse a query. The last word is treated as possibly half typed, unless something follows it."""
     text = original = composed(text)
-    if is_pasted(text):  # its quotes are a program's, and ask for no phrase
+    is_output = is_output or is_pasted(text)
+    if is_output:  # its quotes are a program's, and ask for no phrase
         text = _QUOTE.sub(" ", text) + " "
     typed = [match for match in _WORD_OR_PHRASE.finditer(text) if _PIECE.search(match[0])][:_MAX_WORDS]
     meaningful = [match for match in typed if match[1] or not _is_stop_word(match[2])]
@@ -100,7 +102,9 @@ def parse_question(text: str) -> Question:
         if new := [term for term in word_terms if term.is_quoted or term.forms not in terms]:
             terms |= {term.forms: term for term in new}
             words.append(match[1] or _trimmed(match[2], pieces))
-    return Question(words, list(terms.values()), has_only_stop_words=not meaningful, typed=original)
+    return Question(
+        words, list(terms.values()), has_only_stop_words=not meaningful, typed=original, is_pasted=is_output
+    )
 
 
 def _is_stop_word(word: str) -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 
-from symspellpy import SymSpell, Verbosity
+from symspellpy.symspellpy import SymSpell
+from symspellpy.verbosity import Verbosity
 
 from pi_lsp.search.recall.query import Form
 from pi_lsp.search.recall.table import TurnTable

@@ -5,7 +5,7 @@ local pickers = require("pi-lsp.pickers")
 local server = require("pi-lsp.server")
 local ui = require("pi-lsp.ui")
 
----@alias pi_lsp.Subcommand fun(words: string, lines: { first: integer, last: integer })
+---@alias pi_lsp.Subcommand fun(words: string, lines: { first: integer, last: integer, is_given: boolean })
 
 local M = {}
 
@@ -47,10 +47,18 @@ local function sessions(words)
   pickers.session(words, dialogue)
 end
 
+---@param first integer
+---@param last integer
+---@return string
+local function text_of(first, last)
+  return table.concat(vim.api.nvim_buf_get_lines(0, math.max(0, first - 1), last, true), "\n")
+end
+
+---With a range, it looks for those lines, such as an error in a terminal.
 ---@type pi_lsp.Subcommand
-local function recall(words)
-  if words ~= "" then
-    pickers.hit(words, dialogue)
+local function recall(words, lines)
+  if words ~= "" or lines.is_given then
+    pickers.hit(words ~= "" and words or text_of(lines.first, lines.last), dialogue)
     return
   end
   vim.ui.input({ prompt = "Words that you remember: " }, function(typed)
@@ -59,13 +67,6 @@ local function recall(words)
       pickers.hit(typed, dialogue)
     end
   end)
-end
-
----@param first integer
----@param last integer
----@return string
-local function text_of(first, last)
-  return table.concat(vim.api.nvim_buf_get_lines(0, math.max(0, first - 1), last, true), "\n")
 end
 
 ---Sends the lines' text and the lines above, since the saved file may have them elsewhere or not at all.
@@ -175,6 +176,11 @@ local function secrets()
   actions.view({ view = "check", secrets = true })
 end
 
+---@type pi_lsp.Subcommand
+local function recurring()
+  actions.view({ view = "review", recurring = true })
+end
+
 ---@param title string
 ---@param params { branches: boolean }
 local function pick_commits(title, params)
@@ -239,6 +245,7 @@ local SUBCOMMANDS = {
   { name = "dialogue", run = in_session(dialogue) },
   { name = "trace", run = in_session(trace) },
   { name = "review", run = session_view("review") },
+  { name = "recurring", run = recurring },
   { name = "reference", run = in_session(reference) },
   { name = "fork", run = in_session(fork) },
   { name = "compare", run = in_session(compare) },
@@ -261,7 +268,7 @@ function M.run(call)
   local name, words = vim.trim(call.args):match("^(%S*)%s*(.*)$")
   for _, subcommand in ipairs(SUBCOMMANDS) do
     if name == subcommand.name or name == "" then
-      subcommand.run(words, { first = call.line1, last = call.line2 })
+      subcommand.run(words, { first = call.line1, last = call.line2, is_given = call.range > 0 })
       return
     end
   end

@@ -92,8 +92,8 @@ class CallFolds:
             yield doc.Badge(f"loop: {loop.entries.index(entry) + 1} of {len(loop.entries)}", doc.Tone.BAD)
 
     def with_finding(self, fold: doc.Fold, entry: Entry) -> doc.Fold:
-        retries = self._retries(entry) if self._is_prominent(entry) else []
-        return fold._replace(reason=reason_of(self._findings, entry), choices=retries)
+        offers = self._offers(entry) if self._is_prominent(entry) else []
+        return fold._replace(reason=reason_of(self._findings, entry), choices=offers)
 
     def stands_out(self, pair: CallWithResult) -> bool:
         """Return True if the call must not be hidden inside a run of calls."""
@@ -147,10 +147,13 @@ class CallFolds:
         """Return True if the retry buttons stay visible. They do not for what is harmless."""
         return bool(self._loop_of(entry)) or self._findings.outcome(entry).matters
 
-    def _retries(self, entry: Entry) -> list[doc.Choice]:
-        """Return the retry buttons. In a loop, only the first repetition has them."""
+    def _offers(self, entry: Entry) -> list[doc.Choice]:
+        """Return the buttons of a failure. In a loop, only the first repetition has them."""
         loop = self._loop_of(entry)
-        return [] if loop and loop.entry is not entry else choices.retry_before(self._session, entry)
+        if loop and loop.entry is not entry:
+            return []
+        search = [choices.seen_before(self._session, entry)] if self._findings.outcome(entry).is_a_fault else []
+        return [*choices.retry_before(self._session, entry), *search]
 
     def _outcome(self, pair: CallWithResult) -> str:
         if pair.result_entry and self._finding_kind(pair) is FindingKind.INTERRUPTED:
@@ -203,7 +206,7 @@ class CallFolds:
             if entry:
                 yield choices.raw_record(self._session, entry, name)
         if pair.result_entry and self._finding_kind(pair) and not self._is_prominent(pair.result_entry):
-            yield from self._retries(pair.result_entry)
+            yield from self._offers(pair.result_entry)
 
     def _diffs(self, edits: Sequence[FileEdit]) -> Iterator[doc.Block]:
         for edit in edits:

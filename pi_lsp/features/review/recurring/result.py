@@ -13,7 +13,8 @@ from pi_lsp.features.review.recurring.view import GroupView, note_on
 from pi_lsp.operation import filters
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import fix_fields, spot_fields, time_or_null
-from pi_lsp.search.incidents.incident import Occurrence, history_of
+from pi_lsp.search.incidents.history import history_of
+from pi_lsp.search.incidents.incident import Occurrence
 from pi_lsp.search.index import read_index
 from pi_lsp.store import Store
 
