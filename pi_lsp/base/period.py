@@ -1,4 +1,4 @@
-"""Parses time periods as people write them: `yesterday`, `7d`, a date or an ISO time."""
+"""Parses time periods as people write them: `yesterday`, `7d`, a date, a month or an ISO time."""
 
 from datetime import date, datetime, time, timedelta
 from math import inf
@@ -7,10 +7,11 @@ from typing import NamedTuple
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.errors import UsageError
 
-WHEN_HELP = "a date such as 2026-03-14, an ISO time, today, yesterday, 12h, 7d or 2w"
+WHEN_HELP = "a date such as 2026-03-14, a month such as 2026-03, an ISO time, today, yesterday, 12h, 7d or 2w"
 
 _AGO = lazy_regex(r"([0-9]{1,6})([hdw])")
 _DAY = lazy_regex(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_MONTH = lazy_regex(r"[0-9]{4}-[0-9]{2}")
 _UNIT_SECONDS = {"h": 3600, "d": 86400, "w": 7 * 86400}
 _DAYS_BACK = {"today": 0, "yesterday": 1}
 _INSTANT = 0.0005  # records have whole milliseconds
@@ -40,7 +41,7 @@ ALL_TIME = Period()
 
 
 def period_between(since: str, until: str, now: float) -> Period:
-    """Parse both ends, either of which may be empty. Both are inclusive, so a date counts as the whole day."""
+    """Parse both ends, either of which may be empty. Both are inclusive, so a date or a month counts whole."""
     period = Period(_parse(since, now).start if since else -inf, _parse(until, now).end if until else inf)
     if period.start >= period.end:
         raise UsageError(f"The period is reversed: {since} comes after {until}.", "Swap its two ends.")
@@ -58,6 +59,8 @@ def _parse(when: str, now: float) -> Period:
     if text in _DAYS_BACK:
         return _whole_day(date.fromtimestamp(now) - timedelta(_DAYS_BACK[text]))
     try:
+        if _MONTH.fullmatch(text):
+            return _whole_month(date.fromisoformat(f"{text}-01"))
         if _DAY.fullmatch(text):
             return _whole_day(date.fromisoformat(text))
         if _DAY.match(text):
@@ -73,4 +76,13 @@ def _instant(moment: float) -> Period:
 
 def _whole_day(day: date) -> Period:
     """Return the period from one local midnight to the next, which is not always 24 hours."""
-    return Period(datetime.combine(day, time()).timestamp(), datetime.combine(day + timedelta(1), time()).timestamp())
+    return Period(_midnight(day), _midnight(day + timedelta(1)))
+
+
+def _whole_month(first_day: date) -> Period:
+    next_month = (first_day + timedelta(31)).replace(day=1)
+    return Period(_midnight(first_day), _midnight(next_month))
+
+
+def _midnight(day: date) -> float:
+    return datetime.combine(day, time()).timestamp()

@@ -8,7 +8,10 @@ from pi_lsp.cli.summaries import COMPLETION, SUMMARIES
 from pi_lsp.operation import registry
 
 _SHELLS = ("bash", "zsh", "fish")
-_SUGGESTIONS = {"WHEN": ("today", "yesterday", "12h", "7d", "2w"), "KEY": ("project", "day", "model", "session")}
+_SUGGESTIONS = {
+    "WHEN": ("today", "yesterday", "12h", "7d", "2w"),
+    "KEY": ("project", "day", "model", "session", "agent", "month", "branch", "tool"),
+}
 _SESSIONS_FLAG = "--sessions"
 
 # Each function passes on the words up to the cursor, and reads `name<TAB>title` lines as data. It falls back to paths.

@@ -155,18 +155,35 @@ def clock(seconds: float | None) -> str:
 
 
 def cost(usage: Usage) -> str:
-    if not usage.cost:
+    """Format a cost, as in "$1.20 + $3.40 estimated + 5 unpriced tokens"."""
+    parts = [dollars(usage.cost)] if usage.cost else []
+    if usage.estimated:
+        parts.append(f"{dollars(usage.estimate)} estimated")
+    if not parts:
         return "unpriced" if usage.unpriced else "$0"
-    dollars = f"${usage.cost:,.2f}" if usage.cost >= 1 else f"${usage.cost:.4f}"
-    return f"{dollars} + {usage.unpriced:,} unpriced tokens" if usage.unpriced else dollars
+    if usage.without_any_price:
+        parts.append(count(usage.without_any_price, "unpriced token"))
+    return " + ".join(parts)
 
 
 def short_cost(usage: Usage) -> str:
-    """Format a cost for a narrow space. A plus sign means that some tokens have no price."""
-    if not usage.cost:
+    """Format a cost for a narrow space. A plus sign at the end means that some tokens have no price."""
+    parts = [cents(usage.cost)] if usage.cost else []
+    if usage.estimated:
+        parts.append(f"est. {cents(usage.estimate)}")
+    if not parts:
         return cost(usage)
-    dollars = f"${usage.cost:,.2f}" if usage.cost >= 0.005 else "<$0.01"
-    return f"{dollars}+" if usage.unpriced else dollars
+    return " + ".join(parts) + ("+" if usage.without_any_price else "")
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:.4f}" if 0 < amount < 1 else cents(amount)
+
+
+def cents(amount: float) -> str:
+    if not amount:
+        return "$0"
+    return f"${amount:,.2f}" if amount >= 0.005 else "<$0.01"
 
 
 def file_safe(text: str) -> str:

@@ -48,7 +48,7 @@ def reference_hover(caller: Caller, referent: Referent) -> Document:
 def _entry_summary(caller: Caller, session: Session, entry: Entry, limit: int) -> Document:
     """Put the errors first: a hover shows only a few lines, and an error comes after a diff or a long output."""
     summaries = caller.tool_summaries()
-    heading, *rest = entry_blocks(session, entry, summaries, limit)
+    heading, *rest = entry_blocks(session, entry, summaries, caller.store.prices, limit)
     findings = Findings(session, summaries.checkers)
     related = (entry, *session.pairing.results(entry))
     failures = [one for one in related if one.failed and one.kind is not Kind.ASSISTANT]  # a reply shows its own

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.period import ALL_TIME
 from pi_lsp.document import words
-from pi_lsp.family.spending import records_with_usage
+from pi_lsp.family.spending import usage_in_file
 from pi_lsp.family.titles import card_title
 from pi_lsp.family.tree import MAX_DEPTH, Family
 from pi_lsp.formats.agents import agent_named
@@ -18,10 +18,10 @@ from pi_lsp.formats.claude_code.settings import RETENTION_SETTING
 from pi_lsp.search.index import read_index
 from pi_lsp.search.usage_records import IndexedUsage
 from pi_lsp.session import Usage
-from pi_lsp.session.usage import total
 from pi_lsp.store import Card, Listing, Store
 from pi_lsp.store.agents import agents_of, installed_agents_off
 from pi_lsp.store.config import Config
+from pi_lsp.store.prices import Prices
 from pi_lsp.store.project import Project
 from pi_lsp.store.retention import short_retention
 from pi_lsp.store.walk import Stamp
@@ -91,6 +91,7 @@ class SessionList:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._costs: _Costs = {}
+        self._prices: Prices | None = None
 
     def current(self, shown: Mapping[str, int], *, is_first: bool) -> SessionRows:
         """Build the rows. `shown` gives the number of sessions to list for each group that the user expanded.
@@ -99,6 +100,9 @@ class SessionList:
         """
         listing = self._store.listing()
         project = self._store.project(seconds=_RECOGNISING_SECONDS if is_first else 0)
+        if self._prices is not self._store.prices:
+            self._prices = self._store.prices
+            self._costs = {}
         tree = _Tree(self._store, project, listing, self._costs, shown)
         rows = tree.rows()
         has_counted = tree.count_costs(large_files_too=not is_first)
@@ -135,6 +139,7 @@ class _Tree:
     ) -> None:
         self._project = project
         self._cache_dir = store.cache_dir
+        self._prices = store.prices
         self._listing = listing
         self._family = Family(store, listing)
         self._costs = costs
@@ -167,8 +172,7 @@ class _Tree:
             records = IndexedUsage(index, ALL_TIME)
             wanted = [card for card in stale if large_files_too or index.backlog([card]) < _BYTES_COUNTED_AT_ONCE]
             for card in wanted:
-                spent = total(usage for _, usage in records_with_usage(records(card, True)))
-                self._costs[card.path] = (card.stamp, spent)
+                self._costs[card.path] = (card.stamp, usage_in_file(self._prices, records, card))
                 if time.monotonic() > deadline:
                     break
         return bool(wanted)

@@ -10,23 +10,25 @@ from pi_lsp.family.subagents import Subagents
 from pi_lsp.formats.agents import PI
 from pi_lsp.session import Kind, Message, Usage
 from pi_lsp.session.delegation import SubagentNote
-from pi_lsp.session.format import SkimmedMessage
-from pi_lsp.session.usage import SPENDING_KINDS, total
+from pi_lsp.session.usage import total
+from pi_lsp.session.usage_records import CacheLoss, UsageRecord
 from pi_lsp.store import Card, Listing, Store
+from pi_lsp.store.prices import Prices
 
-ROLLUP_KINDS = (Kind.RESULT, Kind.USAGE)
-
-Records = Callable[[Card, bool], Iterable[SkimmedMessage]]
-"""This returns a file's usage records. The flag says that the file has no relatives, so records may be summed."""
+Records = Callable[[Card, bool], list[UsageRecord]]
+"""This returns a file's usage records. The flag says that records may be summed."""
 
 
 class Spend(NamedTuple):
-    """A spend is an amount of usage, attributed to one session, model and time."""
+    """A spend is an amount of usage with its estimate, attributed to one session, model and time."""
 
     card: Card
     model: str
     time: float | None
     usage: Usage
+    tools: tuple[str, ...] = ()
+    """These are the tools that the reply called. A sum of replies has none."""
+    loss: CacheLoss | None = None
 
 
 class _Rollup(NamedTuple):
@@ -38,34 +40,53 @@ class _Rollup(NamedTuple):
 
 
 def spending(store: Store, listing: Listing, files: Iterable[Card], records: Records) -> Iterator[Spend]:
+    prices = store.prices
     lineages = lineages_of(listing)
     owners = OriginalOwners(lineages)
-    totals: defaultdict[Card, Usage] = defaultdict(Usage)
+    recorded: defaultdict[Card, list[Usage]] = defaultdict(list)
     rollups = []
     for card in lineages.ancestors_first(files):
         session = listing.original(card)
+        is_alone = lineages.is_alone(card)
+        own_usage = recorded[session]
         last_reply_time = None
-        own_usage = []
-        for (entry_id, message), usage in records_with_usage(records(card, lineages.is_alone(card))):
-            if owners.claim(card, EntryIdentity(entry_id, message.time)):
-                own_usage.append(usage)
-                spend = Spend(session, message.model, message.time, usage)
-                if message.kind in ROLLUP_KINDS and card.agent == PI.name:  # Only Pi's extensions repeat usage.
-                    rollups.append(_Rollup(spend, message, last_reply_time))
+        for record in _priceable_records(prices, records, card, may_be_summed=is_alone):
+            if is_alone or owners.claim(card, EntryIdentity(record.entry_id, record.time)):
+                own_usage.append(record.usage)
+                if record.message and card.agent == PI.name:  # Only Pi's extensions repeat usage.
+                    spend = Spend(session, record.model, record.time, record.usage, record.tools)
+                    rollups.append(_Rollup(spend, record.message, last_reply_time))
                 else:
-                    yield spend
-            if message.kind is Kind.ASSISTANT:
-                last_reply_time = message.time
-        totals[session] = totals[session].plus(total(own_usage))
+                    yield spend_of(prices, session, record)
+            if record.kind is Kind.ASSISTANT:
+                last_reply_time = record.time
     if rollups:
-        remainders = map(_ChildUsage(store, listing, dict(totals)).subtract_from, rollups)
-        yield from (spend for spend in remainders if any(spend.usage))
+        children = _ChildUsage(store, listing, {card: total(usages) for card, usages in recorded.items()})
+        for spend in map(children.subtract_from, rollups):
+            if not spend.usage.is_empty:
+                yield spend._replace(usage=prices.estimate(spend.model, spend.time, spend.usage))
 
 
-def records_with_usage(records: Iterable[SkimmedMessage]) -> Iterator[tuple[SkimmedMessage, Usage]]:
-    for record in records:
-        if record.entry_id and record.message.kind in SPENDING_KINDS and record.message.usage is not None:
-            yield record, record.message.usage
+def spend_of(prices: Prices, card: Card, record: UsageRecord) -> Spend:
+    context = record.context_range[0] if record.context_range else None
+    usage = prices.estimate(record.model, record.time, record.usage, context)
+    return Spend(card, record.model, record.time, usage, record.tools, record.loss)
+
+
+def usage_in_file(prices: Prices, records: Records, card: Card) -> Usage:
+    """Add up one file as Pi does, with all that it copied."""
+    in_file = _priceable_records(prices, records, card, may_be_summed=True)
+    return total(spend_of(prices, card, record).usage for record in in_file)
+
+
+def _priceable_records(prices: Prices, records: Records, card: Card, *, may_be_summed: bool) -> list[UsageRecord]:
+    """Ask for the single requests if a sum holds some with different rates."""
+    found = records(card, may_be_summed)
+    for one in found:
+        if one.context_range and not prices.are_alike(one.model, one.time, one.usage, one.context_range):
+            found = records(card, False)
+            break
+    return [record for record in found if record.is_spending]
 
 
 class _ChildUsage:
@@ -98,7 +119,7 @@ class _ChildUsage:
 
     def _inferred(self, rollup: _Rollup) -> list[Card]:
         """Guess the children: those that spent exactly this much, or else those started while an agent tool ran."""
-        parent, _, ended, usage = rollup.spend
+        parent, _, ended, usage, *_ = rollup.spend
         subagents = [child.card for child in self._subagents.children_of(parent.path) if child.card in self._unclaimed]
         earlier = [card for card in self._by_parent[parent.path] if _written(card) <= (ended or 0)]
         children = list(dict.fromkeys(filter(None, subagents + earlier)))

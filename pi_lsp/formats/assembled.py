@@ -13,7 +13,6 @@ from pi_lsp.formats.records import RecordScanner, record_in
 from pi_lsp.session import Entry, Kind, Message, Status, Trait
 from pi_lsp.session.entry import Assembly, Piece
 from pi_lsp.session.format import Cursor, LogReader, SessionHead, SkimmedMessage, Topic, entry_bytes
-from pi_lsp.session.usage import SPENDING_KINDS
 
 if TYPE_CHECKING:
     from pi_lsp.formats.assembler import Assembler
@@ -70,9 +69,7 @@ def _message_of(source: Source, head: SessionHead, entry: Entry) -> Message:
 def _matches_topic(topic: Topic, entry: Entry) -> bool:
     if topic is Topic.PROMPTS:
         return entry.kind in (Kind.USER, Kind.SESSION_INFO)
-    if topic is Topic.SUBAGENTS:
-        return entry.trait is Trait.LAUNCH
-    return topic is Topic.SPENDING and entry.kind in SPENDING_KINDS and entry.kind is not Kind.RESULT
+    return topic is Topic.SUBAGENTS and entry.trait is Trait.LAUNCH
 
 
 class _AssembledReader:

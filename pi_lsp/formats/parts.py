@@ -10,10 +10,13 @@ from pi_lsp.session.message import OtherBlock, Part, SearchOnlyText, Text
 
 _SENTENCE_ENDS = (".", "!", "?", ":", "```")
 _PARAGRAPH_STARTS = ("#", "*", "- ", "```")
+_STANDARD_TIERS = ("standard", "default", "auto")
 
 
-def unpriced_usage(fresh_input: int, output: int, cache_read: int, cache_write: int) -> Usage:
-    return Usage(fresh_input, output, cache_read, cache_write, unpriced=fresh_input + output + cache_read + cache_write)
+def unpriced_usage(fresh_input: int, output: int, read: int, written: int, *, for_an_hour: int = 0, tier: str) -> Usage:
+    tokens = fresh_input + output + read + written
+    tier = "" if tier in _STANDARD_TIERS else tier
+    return Usage(fresh_input, output, read, written, unpriced=tokens, hour_write=for_an_hour, tier=tier)
 
 
 def with_texts_joined(parts: Iterable[Part]) -> list[Part]:

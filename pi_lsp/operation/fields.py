@@ -40,14 +40,20 @@ def source_fields(listing: Listing, card: Card) -> Json:
 
 def usage_data(usage: Usage) -> Json:
     return {
-        "cost": round(usage.cost, _COST_DIGITS),
+        "cost": dollars_data(usage.cost),
+        "estimatedCost": dollars_data(usage.estimate),
         "tokens": usage.tokens,
         "input": usage.input,
         "output": usage.output,
         "cacheRead": usage.cache_read,
         "cacheWrite": usage.cache_write,
         "unpricedTokens": usage.unpriced,
+        "estimatedTokens": usage.estimated,
     }
+
+
+def dollars_data(amount: float) -> float:
+    return round(amount, _COST_DIGITS)
 
 
 def time_or_null(seconds: float | None) -> str | None:

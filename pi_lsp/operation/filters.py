@@ -23,7 +23,7 @@ SOURCE = Option("only main or only subagent sessions", cli="--source", tool="sou
 
 Folder = Annotated[str, Option("only sessions in this folder or beneath it", "--cwd DIR", "cwd", "cwd")]
 Since = Annotated[str, Option(f"from {WHEN_HELP}", "--since WHEN", "since", "since")]
-Until = Annotated[str, Option("up to that time, or to the end of that day", "--until WHEN", "until", "until")]
+Until = Annotated[str, Option("up to that time, or to the end of that day or month", "--until WHEN", "until", "until")]
 Source = Annotated[str, SOURCE]
 AgentName = Annotated[str, Option("only this agent's sessions", "--agent", "agent", "agent", choices=tuple(AGENTS))]
 BranchName = Annotated[str, Option("only sessions that were on this git branch", "--branch NAME", "branch", "branch")]

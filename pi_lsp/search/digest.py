@@ -22,10 +22,11 @@ from pi_lsp.search.recall.turn_text import MessageText, TurnText, message_text, 
 from pi_lsp.search.steps import StepMaker, StepStream
 from pi_lsp.search.text import searchable_text
 from pi_lsp.search.tokens import Vocabulary
-from pi_lsp.search.usage_records import PackedUsage, UsageRecord, pack_usage, usage_record_of
+from pi_lsp.search.usage_records import PackedUsage, pack_usage
 from pi_lsp.session import Entry, Message
 from pi_lsp.session.format import SessionHead
 from pi_lsp.session.other_files import OtherFiles
+from pi_lsp.session.usage_records import UsageRecord, usage_record_of
 from pi_lsp.store.config import CheckSetting
 from pi_lsp.store.walk import Stamp, stamp_of
 
@@ -140,7 +141,7 @@ class _FilePass:
             packed_map=entries.packed(),
             packed_facts=self._facts.packed(),
             fact_keys=self._facts.new_keys,
-            usage=pack_usage([record for record in self._usage_records if record.offset < covered]),
+            usage=pack_usage([record for record in self._usage_records if record.offset < covered], entries.tree),
             prompts=[prompt for prompt in self._prompts if prompt[0] < covered],
             new_words=self._vocabulary.take_new(),
             other_files=entries.cursor.other_files,

@@ -94,7 +94,7 @@ class EntryMap:
 
     def _finish(self, reader: LogReader) -> None:
         self.cursor = reader.cursor
-        self._tree = tree = Tree(self.ids, self._parent_ids, self._opens_turn)
+        self.tree = tree = Tree(self.ids, self._parent_ids, self._opens_turn)
         self._turn_numbers = array("I", tree.turn_numbers)
         self._active = tree.active
         self.repeated_ids = tree.repeated_ids
@@ -104,7 +104,7 @@ class EntryMap:
                 openers[index] = openers[parent]
 
     @cached_property
-    def _tree(self) -> Tree:
+    def tree(self) -> Tree:
         return Tree(self.ids, self._parent_ids, self._opens_turn)
 
     def index_at(self, offset: int) -> int | None:
@@ -152,11 +152,11 @@ class EntryMap:
         """Check whether an entry is on the path to a later one."""
         if self._active[index]:
             return bool(self._active[ancestor])
-        return self._tree.leads_to(ancestor, index)
+        return self.tree.leads_to(ancestor, index)
 
     def opener_before(self, opener: int) -> int | None:
         """Return the opener of the turn that this one continues."""
-        parent = self._tree.parents[opener]
+        parent = self.tree.parents[opener]
         return None if parent == NO_PARENT else self.openers[parent]
 
     def turn_opened_by(self, opener: int) -> list[int]:

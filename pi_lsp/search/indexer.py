@@ -217,7 +217,7 @@ class _Writer:
         usage = row.usage
         if kept_bytes:
             earlier = index_db.select_packed(self._rows, "usage_records", file_id)
-            usage = usage_records.append_usage(earlier, kept_bytes, usage)
+            usage = usage_records.append_usage(earlier, kept_bytes, usage, row.packed_map)
         self._execute("REPLACE INTO usage_sums VALUES (?, ?)", (file_id, usage.sums))
         self._execute("REPLACE INTO usage_records VALUES (?, ?)", (file_id, usage.items))
         prompts = pack_prompts(index_db.select_packed(self._rows, "prompts", file_id), kept_bytes, row.prompts)

@@ -1,34 +1,30 @@
 """Stores each session's token usage in the index, so that totals can be computed without reading the sessions."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Container, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from pi_lsp.base.period import Period
 from pi_lsp.errors import PiLspError
-from pi_lsp.family.copies import skim
-from pi_lsp.family.spending import ROLLUP_KINDS
+from pi_lsp.formats import is_assembled
+from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.index import IndexReader
 from pi_lsp.search.mapped_file import MappedFile
-from pi_lsp.session import Entry, Kind, Message, Usage
-from pi_lsp.session.format import SkimmedMessage, Topic
+from pi_lsp.session import Usage
+from pi_lsp.session.tree import Tree
 from pi_lsp.session.usage import SPENDING_KINDS, total
+from pi_lsp.session.usage_records import (
+    ROLLUP_KINDS,
+    CacheLoss,
+    UsageRecord,
+    usage_record_of,
+    usage_records_in,
+    with_cache_losses,
+)
 from pi_lsp.store import Card, cache
+from pi_lsp.store.sessions import already_loaded
 
-_SLOT_SECONDS = 900  # Midnight falls on a quarter hour in every time zone.
+_SLOT_SECONDS = 900  # Midnight falls on a quarter hour in every time zone, and so does every change of prices.
 _KINDS = {kind.value: kind for kind in SPENDING_KINDS}
-
-
-class UsageRecord(NamedTuple):
-    """The usage of one entry and the entry's place in the file, as plain values that can be packed."""
-
-    entry_id: str
-    kind: str
-    time: float | None
-    model: str
-    usage: tuple[int, int, int, int, float, int]
-    offset: int
-    length: int
 
 
 class PackedUsage(NamedTuple):
@@ -39,81 +35,104 @@ class PackedUsage(NamedTuple):
     items: bytes | None
 
 
-def usage_record_of(entry: Entry, message: Message) -> UsageRecord | None:
-    if message.usage is None or entry.kind not in SPENDING_KINDS:
-        return None
-    usage = message.usage[:]  # Slicing gives a plain tuple, which can be packed.
-    return UsageRecord(entry.id, message.kind.value, message.time, message.model, usage, entry.offset, entry.length)
-
-
-def pack_usage(records: Sequence[UsageRecord]) -> PackedUsage:
-    slots: dict[tuple[str, float | None], list[UsageRecord]] = {}
-    for record in records:
-        slots.setdefault((record.model, record.time and record.time // _SLOT_SECONDS), []).append(record)
-    sums = []
-    for (model, _), in_slot in slots.items():
-        times = [record.time for record in in_slot if record.time is not None]
-        usage = total(Usage(*record.usage) for record in in_slot)
-        sums.append((model, min(times, default=None), max(times, default=None), tuple(usage)))
+def pack_usage(records: Sequence[UsageRecord], tree: Tree) -> PackedUsage:
+    records = with_cache_losses(records, tree)
     has_rollups = any(record.kind in ROLLUP_KINDS for record in records)
-    items = cache.pack_compressed(list(map(tuple, records)))
-    return PackedUsage(None if has_rollups else cache.pack(sums), items)
+    items = cache.pack_compressed(list(map(_plain, records)))
+    return PackedUsage(None if has_rollups else cache.pack(list(_sums(records))), items)
 
 
-def append_usage(earlier_items: bytes | None, kept_bytes: int, later: PackedUsage) -> PackedUsage:
+def append_usage(earlier_items: bytes | None, kept_bytes: int, later: PackedUsage, packed_map: bytes) -> PackedUsage:
     earlier = _unpack_records(earlier_items)
     added = _unpack_records(later.items)
-    if earlier is None or added is None:
+    entries = EntryMap.unpacked(packed_map)
+    if earlier is None or added is None or not entries.ids:
         return PackedUsage(None, None)
-    return pack_usage([record for record in earlier if record.offset < kept_bytes] + added)
+    return pack_usage([record for record in earlier if record.offset < kept_bytes] + added, entries.tree)
+
+
+def _sums(records: Sequence[UsageRecord]) -> Iterator[tuple[Any, ...]]:
+    """Add up the requests that are priced alike. One that lost its cache stays by itself."""
+    slots: dict[tuple[object, ...], list[UsageRecord]] = {}
+    for record in filter(lambda record: record.is_spending, records):
+        quarter_hour = record.time and record.time // _SLOT_SECONDS
+        key = record.model, quarter_hour, record.usage.tier, bool(record.usage.cost), record.loss
+        slots.setdefault(key, []).append(record)
+    for in_slot in slots.values():
+        first = in_slot[0]
+        times = [record.time for record in in_slot if record.time is not None]
+        contexts = [record.usage.context for record in in_slot]
+        usage = total(record.usage for record in in_slot)._replace(tier=first.usage.tier)
+        time_range = min(times, default=None), max(times, default=None)
+        yield first.model, *time_range, tuple(usage), first.loss and tuple(first.loss), (min(contexts), max(contexts))
+
+
+def _plain(record: UsageRecord) -> tuple[Any, ...]:
+    model, time, usage, loss, _, tools, kind, *place, _ = record
+    return model, time, tuple(usage), loss and tuple(loss), tools, kind.value, *place
 
 
 def _unpack_records(items: bytes | None) -> list[UsageRecord] | None:
     """Return None if the bytes are damaged."""
     rows = cache.unpack_compressed(items)
-    return None if rows is None else list(map(UsageRecord._make, rows))
+    if rows is None:
+        return None
+    return [
+        UsageRecord(model, time, Usage._make(usage), loss and CacheLoss._make(loss), None, tools, _KINDS[kind], *place)
+        for model, time, usage, loss, tools, kind, *place in rows
+    ]
 
 
 class IndexedUsage:
     """This returns a file's usage records from the index, and reads from the file whatever the index lacks."""
 
     def __init__(self, index: IndexReader, period: Period, itemised: Container[str] = ()) -> None:
-        """The records of the files at the `itemised` paths are never summed, so that each keeps its own time."""
+        """The records of the files at the `itemised` paths are never summed, so that each keeps its time and tools."""
         self._itemised = itemised
         self._index = index
         self._period = period
         self._sums = dict(index.rows("SELECT file, packed FROM usage_sums"))
 
-    def __call__(self, card: Card, may_be_summed: bool) -> Iterable[SkimmedMessage]:
+    def __call__(self, card: Card, may_be_summed: bool) -> list[UsageRecord]:
         known = self._index.files.get(card.path)
         if known and known.covers(card.stamp) and may_be_summed and card.path not in self._itemised:
             sums = cache.unpack(self._sums.get(known.id))
-            if sums is not None and not any(self._crosses_period_edge(first, last) for _, first, last, _ in sums):
-                return [_usage_message("sum", Kind.ASSISTANT, first, model, usage) for model, first, _, usage in sums]
-        with suppress(PiLspError, OSError):
-            file = MappedFile(card, self._index)
-            records = _unpack_records(self._index.packed("usage_records", file.indexed)) if file.indexed else None
-            if file.indexed and records is not None:
-                return list(_usage_messages(file, records, file.indexed.covered))
-        return skim(card, Topic.SPENDING)
+            if sums is not None and not any(self._crosses_period_edge(row[1], row[2]) for row in sums):
+                return [
+                    UsageRecord(model, first, Usage._make(usage), loss and CacheLoss._make(loss), context_range)
+                    for model, first, _, usage, loss, context_range in sums
+                ]
+        try:
+            return self._itemised_records(MappedFile(card, self._index))
+        except (PiLspError, OSError):
+            return []
 
     def _crosses_period_edge(self, first: float | None, last: float | None) -> bool:
         return self._period.overlaps(first, last) and not (self._period.contains(first) and self._period.contains(last))
 
-
-def _usage_messages(file: MappedFile, records: list[UsageRecord], covered: int) -> Iterator[SkimmedMessage]:
-    is_assembled = file.head.format.is_assembled
-    if is_assembled and covered < file.source.size:  # New lines can change the usage of the last entries.
-        added = [usage_record_of(*read) for read in file.entries.read_messages(file.source, file.head)]
-        records = [record for record in records if record.offset < file.entries.read_from] + list(filter(None, added))
-    for entry_id, kind, time, model, usage, offset, length in records:
-        if kind in ROLLUP_KINDS and not is_assembled:  # Only the message itself says whose usage it repeats.
-            yield SkimmedMessage(entry_id, file.head.format.message(file.source.read(offset, length)))
-        else:
-            yield _usage_message(entry_id, _KINDS[kind], time, model, usage)
-    if covered < file.source.size and not is_assembled:
-        yield from file.head.format.skim(file.source, file.head, Topic.SPENDING, covered)
+    def _itemised_records(self, file: MappedFile) -> list[UsageRecord]:
+        stored = _unpack_records(self._index.packed("usage_records", file.indexed)) if file.indexed else None
+        if stored is None or file.indexed is None:
+            return _read_whole(file)
+        if not is_assembled(file.card.agent):  # Only Pi's extensions repeat usage.
+            stored = [_with_message(record, file) if record.kind in ROLLUP_KINDS else record for record in stored]
+        return _with_the_rest(stored, file) if file.indexed.covered < file.source.size else stored
 
 
-def _usage_message(entry_id: str, kind: Kind, time: float | None, model: str, usage: Iterable[float]) -> SkimmedMessage:
-    return SkimmedMessage(entry_id, Message(kind, time, (), model, Usage._make(usage)))
+def _with_message(record: UsageRecord, file: MappedFile) -> UsageRecord:
+    return record._replace(message=file.head.format.message(file.source.read(record.offset, record.length)))
+
+
+def _read_whole(file: MappedFile) -> list[UsageRecord]:
+    if session := already_loaded(file.card.path):
+        return usage_records_in(session)
+    file.entries = EntryMap()
+    return _with_the_rest([], file)
+
+
+def _with_the_rest(stored: list[UsageRecord], file: MappedFile) -> list[UsageRecord]:
+    """Read what the file's map lacks. New lines can change the usage of the last entries that it has."""
+    entries = file.entries
+    added = [record for read in entries.read_messages(file.source, file.head) if (record := usage_record_of(*read))]
+    kept = [record for record in stored if record.offset < entries.read_from]
+    return with_cache_losses(kept + added, entries.tree)

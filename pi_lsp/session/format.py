@@ -119,7 +119,6 @@ class Topic(Enum):
     PROMPTS = auto()
     SUBAGENTS = auto()
     RUNS = auto()
-    SPENDING = auto()
 
 
 class SkimmedMessage(NamedTuple):

@@ -20,6 +20,16 @@ class CheckSetting(NamedTuple):
     test: bool = False
 
 
+class ModelPrice(NamedTuple):
+    """A model's prices, in dollars for a million tokens."""
+
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
+    cache_write_1h: float
+
+
 class Config(NamedTuple):
     """The user's settings, with a warning for each invalid one. `agents_on` and `agents_off` never include Pi."""
 
@@ -30,6 +40,7 @@ class Config(NamedTuple):
     tools: tuple[tuple[str, Json], ...] = ()
     checks: tuple[CheckSetting, ...] = ()
     agents: tuple[str, ...] = ()
+    prices: tuple[tuple[str, ModelPrice], ...] = ()
     warnings: tuple[str, ...] = ()
 
     @property
@@ -41,7 +52,7 @@ class Config(NamedTuple):
         return frozenset(agent.name for agent in OTHER_AGENTS if agent.name not in self.agents)
 
     def effective_settings(self) -> Json:
-        """Return every setting, including defaults. The `tools` and `checks` tables are listed by name only."""
+        """Return every setting, including defaults. Of a table such as `tools`, only the names are listed."""
         return {
             "roots": list(self.roots),
             "agents": list(self.agents),
@@ -49,6 +60,7 @@ class Config(NamedTuple):
             "regex_seconds": self.regex_seconds,
             "tools": [name for name, _ in self.tools],
             "checks": [check.name for check in self.checks],
+            "prices": [name for name, _ in self.prices],
         }
 
 
@@ -62,6 +74,7 @@ _TOOL_FIELDS: Json = {
     "result": _RESULT_FIELDS,
 }
 _CHECK_FIELDS: Json = {"command": re.Pattern, "fails": re.Pattern, "passes": re.Pattern, "test": bool}
+_PRICE_FIELDS: Json = dict.fromkeys(ModelPrice._fields, float)
 _FIELDS: Json = {
     "roots": [str],
     "agents": [str],
@@ -69,6 +82,7 @@ _FIELDS: Json = {
     "regex_seconds": float,
     "tools": dict,
     "checks": dict,
+    "prices": dict,
 }
 _TYPE_NAMES = {str: "a string", int: "a whole number from 0", float: "a number from 0", bool: "true or false"}
 
@@ -100,13 +114,34 @@ def load_config(path: str) -> Config:
     rows = settings.pop("checks", {})
     rows = _valid_table(rows, dict.fromkeys(rows, _CHECK_FIELDS), "checks.", errors)
     checks = tuple(CheckSetting(name, **row) for name, row in rows.items())
+    rows = settings.pop("prices", {})
+    prices = tuple((model, price) for model, row in rows.items() if (price := _model_price(model, row, errors)))
     folder = os.path.dirname(os.path.abspath(path))
     roots = tuple(os.path.join(folder, os.path.expanduser(root)) for root in settings.pop("roots", ()))
     names = settings.pop("agents", [])
     agents = tuple(name for name in names if name in AGENTS)
     errors += [f"{name!r} in `agents` is not one of {', '.join(AGENTS)}" for name in names if name not in AGENTS]
     warnings = tuple(f"{path}: {error}, so it is ignored. Correct or remove it." for error in errors)
-    return Config(path, roots, tools=tuple(tools.items()), checks=checks, agents=agents, warnings=warnings, **settings)
+    settings |= {"tools": tuple(tools.items()), "checks": checks, "agents": agents, "prices": prices}
+    return Config(path, roots, warnings=warnings, **settings)
+
+
+def _model_price(model: str, row: object, errors: list[str]) -> ModelPrice | None:
+    """Refuse all of a model's prices if one is wrong, since a default in its place would give a wrong estimate."""
+    name = f'prices."{model}"'
+    if not isinstance(row, dict) or not {"input", "output"} <= row.keys():
+        example = '[prices."gpt-5.5"], with the name in quotes'
+        errors.append(
+            f"`{name}` needs `input` and `output`, in dollars per million tokens, under a line like {example}"
+        )
+        return None
+    rates = _valid_table(row, _PRICE_FIELDS, f"{name}.", errors)
+    if rates.keys() != row.keys():
+        return None
+    rates.setdefault("cache_read", rates["input"])
+    rates.setdefault("cache_write", rates["input"])
+    rates.setdefault("cache_write_1h", rates["cache_write"])
+    return ModelPrice(**rates)
 
 
 def _valid_table(table: Json, fields: Json, prefix: str, errors: list[str]) -> Json:

@@ -15,7 +15,9 @@ from pi_lsp.store.cards import Card
 from pi_lsp.store.catalog import Catalog
 from pi_lsp.store.checkouts import Checkout, checkout_holding
 from pi_lsp.store.config import Config, config_path, load_config
+from pi_lsp.store.list_prices import ListPrices
 from pi_lsp.store.listing import Listing
+from pi_lsp.store.prices import Prices
 from pi_lsp.store.project import Project
 from pi_lsp.store.roots import Root, absolute, find_roots
 from pi_lsp.store.sessions import SessionCache
@@ -51,6 +53,7 @@ class Store:
         """This is False if the editor says that the workspace is not trusted."""
         self._config: Config | None = None
         self._config_stamp: Stamp | None = None
+        self._prices: tuple[Config, Prices] | None = None
         self._listing: Listing | None = None
         self._listing_is_recent_until = 0.0
 
@@ -111,6 +114,18 @@ class Store:
             self._config = load_config(path)
             self._config_stamp = stamp
         return self._config
+
+    @cached_property
+    def list_prices(self) -> ListPrices:
+        return ListPrices(self.cache_dir)
+
+    @property
+    def prices(self) -> Prices:
+        """Return the same object until the settings change, so that what was priced with it can be kept."""
+        config = self.config
+        if self._prices is None or self._prices[0] is not config:
+            self._prices = config, Prices(config.prices, self.list_prices)
+        return self._prices[1]
 
     @property
     def config_warnings(self) -> tuple[str, ...]:

@@ -8,13 +8,13 @@ from pi_lsp.base.period import Period
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
 from pi_lsp.document.agents import AGENT_COLUMN, without_an_empty_agent_column
-from pi_lsp.document.blocks import Block, Faint, Figure, Link, Mono, Section, Span, Table
+from pi_lsp.document.blocks import Block, Faint, Figure, Link, Mono, Section, Span, Table, line
 from pi_lsp.errors import UsageError
 from pi_lsp.family.names import shortest_name
 from pi_lsp.family.spending import Spend
 from pi_lsp.family.titles import card_title, own_prompts, with_mark
 from pi_lsp.features.cost import tables
-from pi_lsp.features.cost.store_view import KEYS, RowNames, StoreCosts
+from pi_lsp.features.cost.grouping import KEYS, Grouping, RowNames
 from pi_lsp.operation.fields import source_fields, time_or_null, usage_data
 from pi_lsp.session import EntryRef, Usage
 from pi_lsp.session.usage import total
@@ -48,6 +48,8 @@ class Breakdown(NamedTuple):
         """Yield one table or, if the last of several keys is "session", one for each value of the other keys."""
         if not self.rows:
             return
+        if "tool" in self.keys:
+            yield line(Faint("Each reply's cost is shared equally among the tools that it called."))
         columns = tables.CostColumns(self.rows.values())
         if self.keys[-1] != "session" or len(self.keys) == 1:
             yield Section(f"By {' and '.join(self.keys)}", [self._table(self.keys, self.rows, columns)])
@@ -67,7 +69,7 @@ class Breakdown(NamedTuple):
         for names, usage in rows.items():
             cells = [cell for key, name in zip(keys, names, strict=True) for cell in self._cells(key, name)]
             lines.append([*cells, *columns.cells(usage)])
-        return without_an_empty_agent_column(Table([*header, "cost", "tokens"], lines))
+        return without_an_empty_agent_column(Table([*header, *columns.header], lines))
 
     def _cells(self, key: str, name: str | Card) -> list[Span]:
         if isinstance(name, str):
@@ -97,15 +99,15 @@ def parse_keys(text: str) -> list[str]:
 
 
 def breakdown_of(
-    listing: Listing, keys: list[str], spends: list[Spend], idle: Iterable[Card], period: Period
+    listing: Listing, grouping: Grouping, keys: list[str], spends: list[Spend], idle: Iterable[Card], period: Period
 ) -> Breakdown:
     """Group the spending by the keys. An `idle` session, which spent nothing, still gets a row."""
     if "session" not in keys:
-        return Breakdown(keys, StoreCosts(spends, listing.project_of).rows(keys) if keys else {}, {})
+        return Breakdown(keys, grouping.rows(keys, spends) if keys else {}, {})
     last_spent = {spend.card: spend.time for spend in sorted(spends, key=lambda spend: spend.time or 0)}
     facts = {card: _facts(listing, card, period, last_spent.get(card)) for card in (*last_spent, *idle)}
     zeros = [Spend(card, "", fact.last_active, Usage()) for card, fact in facts.items() if card not in last_spent]
-    return Breakdown(keys, StoreCosts([*spends, *zeros], listing.project_of).rows(keys), facts)
+    return Breakdown(keys, grouping.rows(keys, [*spends, *zeros]), facts)
 
 
 def _facts(listing: Listing, card: Card, period: Period, last_spent: float | None) -> SessionFacts:

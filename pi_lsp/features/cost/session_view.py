@@ -7,12 +7,17 @@ from typing import NamedTuple
 from pi_lsp.activity.findings.outcomes import was_interrupted
 from pi_lsp.base.period import Period
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Bar, Block, Chart, Clipped, Figure, Link, Section, Table
+from pi_lsp.document.blocks import Bar, Block, Chart, Clipped, Figure, Link, Section, Span, Table
 from pi_lsp.document.labels import turn_gist
+from pi_lsp.family.spending import Spend, spend_of
+from pi_lsp.features.cost.lost_cache import LostCache
 from pi_lsp.features.cost.tables import NO_MODEL, CostColumns, Groups, by_price, chart_section, measure_for, section_by
-from pi_lsp.session import Entry, Kind, Message, Session, Turn, Usage
+from pi_lsp.session import Entry, Kind, Session, Turn, Usage
 from pi_lsp.session.invocations import call_seconds
-from pi_lsp.session.usage import SPENDING_KINDS, total
+from pi_lsp.session.usage import total
+from pi_lsp.session.usage_records import usage_records_in
+from pi_lsp.store import Card
+from pi_lsp.store.prices import Prices
 
 _TOOLS_SHOWN = 5
 _TURNS_SHOWN = 8
@@ -29,44 +34,43 @@ class ToolUse(NamedTuple):
 
 
 class SessionCost(NamedTuple):
-    """The cost of one session. `tools` has the slowest first, and the messages in `spending` have no text."""
+    """The cost of one session. `tools` has the slowest first."""
 
     by_turn: list[tuple[Turn, Usage]]
     by_model: Groups
     tools: list[ToolUse]
     context_sizes: dict[Entry, int | None]
     """This has the tokens in the context at each reply on the active branch, and None at a compaction."""
-    spending: list[Message]
+    spends: list[Spend]
 
 
-def session_cost(session: Session, turns: Sequence[Turn], period: Period) -> SessionCost:
+def session_cost(prices: Prices, card: Card, session: Session, turns: Sequence[Turn], period: Period) -> SessionCost:
     entries = [entry for turn in turns for entry in turn.entries]
     if period.is_bounded:
         entries = [entry for entry in entries if period.contains(session.message(entry).time)]
-    spent: dict[Entry, Usage] = {}
-    spending = []
-    by_model: defaultdict[str, Usage] = defaultdict(Usage)
-    for entry in entries:
-        if entry.kind in SPENDING_KINDS and (message := session.message(entry)).usage:
-            spent[entry] = message.usage
-            model = message.model or NO_MODEL
-            by_model[model] = by_model[model].plus(message.usage)
-            spending.append(message._replace(parts=()))
+    records = {record.entry_index: record for record in usage_records_in(session) if record.is_spending}
+    spends = {entry: spend_of(prices, card, records[entry.index]) for entry in entries if entry.index in records}
+    spent = {entry: spend.usage for entry, spend in spends.items()}
+    usages_by_model: defaultdict[str, list[Usage]] = defaultdict(list)
+    for spend in spends.values():
+        usages_by_model[spend.model or NO_MODEL].append(spend.usage)
+    by_model = {model: total(usages) for model, usages in usages_by_model.items()}
     by_turn = [(turn, total(spent[entry] for entry in turn.entries if entry in spent)) for turn in turns]
     sizes = dict(_context_sizes(filter(session.is_active, entries), spent))
-    return SessionCost(by_turn, by_model, _tool_uses(session, entries), sizes, spending)
+    return SessionCost(by_turn, by_model, _tool_uses(session, entries), sizes, list(spends.values()))
 
 
-def session_cost_blocks(session: Session, cost: SessionCost) -> Iterator[Block]:
-    spent = [(turn, usage) for turn, usage in cost.by_turn if usage.tokens or usage.cost]
+def session_cost_blocks(session: Session, cost: SessionCost, lost: LostCache) -> Iterator[Block]:
+    spent = [(turn, usage) for turn, usage in cost.by_turn if not usage.is_empty]
     if ranked := sorted(spent, key=lambda pair: by_price(pair[1])):
         columns = CostColumns([usage for _, usage in spent])
-        rows = [
-            (Link(turn.name, session.ref(turn.first)), *columns.cells(usage), _prompt(session, turn))
+        rows: list[list[Span]] = [
+            [Link(turn.name, session.ref(turn.first)), *columns.cells(usage), _prompt(session, turn)]
             for turn, usage in ranked
         ]
-        yield Section("Most expensive turns", [Table(("turn", "cost", "tokens", "prompt"), rows, _TURNS_SHOWN)])
-    measure = measure_for(usage for _, usage in spent)
+        yield Section("Most expensive turns", [Table(("turn", *columns.header, "prompt"), rows, _TURNS_SHOWN)])
+    yield from lost.sections()
+    measure = measure_for(total(usage for _, usage in spent))
     if any(measure.of(usage) for _, usage in spent) and len(spent) > 1:
         bars = [
             Bar(measure.of(usage), f"{turn.name} · {measure.in_words(usage)}", session.ref(turn.first))

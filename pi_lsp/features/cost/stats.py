@@ -1,7 +1,11 @@
 """The `stats` operation reports tokens, cost and tool times, for one session or for many."""
 
+import time
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Annotated, NamedTuple
 
+from pi_lsp.audience import worded
 from pi_lsp.base.period import Period
 from pi_lsp.base.values import Json
 from pi_lsp.document import choices, words
@@ -9,9 +13,11 @@ from pi_lsp.document.blocks import Block, Box, Document, Faint, Line, Role, Span
 from pi_lsp.errors import UsageError
 from pi_lsp.family.spending import Spend, spending
 from pi_lsp.family.titles import own_prompts
-from pi_lsp.features.cost import session_view, store_view, tables
+from pi_lsp.features.cost import session_view, tables, top_sessions
+from pi_lsp.features.cost.grouping import KEYS, Branches, Grouping
+from pi_lsp.features.cost.lost_cache import LostCache, lost_cache
+from pi_lsp.features.cost.period_chart import period_chart
 from pi_lsp.features.cost.rows import Breakdown, breakdown_of, groups_data, parse_keys
-from pi_lsp.features.cost.store_view import KEYS, StoreCosts
 from pi_lsp.operation import filters
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import session_fields, usage_data
@@ -27,6 +33,7 @@ from pi_lsp.store.filters import whole_project
 
 _DEFAULT_KEYS_FOR_A_PERIOD = ["project", "session"]
 _PERIODS = {"Today": "today", "7 days": "7d", "30 days": "30d", "All time": ""}
+_KEYS_OFFERED = ("project", "model", "agent", "day", "month", "branch", "tool", "session")
 _BY = Option(f"a row for each {', '.join(KEYS[:-1])} or {KEYS[-1]}; several with commas", "--by KEY,…", "by", "by")
 
 
@@ -50,6 +57,7 @@ class SessionStats(NamedTuple):
     session: Session
     part: str
     cost: session_view.SessionCost
+    lost: LostCache
     breakdown: Breakdown
     period: str
     family_size: int = 0
@@ -60,14 +68,14 @@ class SessionStats(NamedTuple):
         return total(usage for _, usage in self.cost.by_turn)
 
     def document(self) -> Document:
-        blocks: list[Block] = [tables.totals(self.usage)]
+        blocks: list[Block] = [*tables.totals(self.usage, self.cost.spends)]
         if self.family_size > 1:
             spent = f"{self.family_usage.tokens:,} tokens · {words.cost(self.family_usage)}"
             blocks.append(line(f"Its family of {self.family_size} sessions: {spent}"))
         if self.breakdown.keys:
             blocks += self.breakdown.blocks()
         else:
-            blocks += session_view.session_cost_blocks(self.session, self.cost)
+            blocks += session_view.session_cost_blocks(self.session, self.cost, self.lost)
         subject = f"{self.session.id}:{self.part}" if self.part else self.session.id
         title = words.spaced(f"Cost of {subject}", self.period)
         return Document(blocks, title, self.session.ref(), words.title_with_part("Cost", self.part))
@@ -84,6 +92,7 @@ class SessionStats(NamedTuple):
             "models": groups_data("model", self.cost.by_model),
             "tools": [use._asdict() for use in self.cost.tools],
             "context": list(self.cost.context_sizes.values()),
+            "lostCache": self.lost.data(),
             "family": {"sessions": self.family_size, **usage_data(self.family_usage)},
             **self.breakdown.data(),
         }
@@ -93,54 +102,70 @@ class StoreStats(NamedTuple):
     """The result of `stats` for many sessions."""
 
     params: StatsParams
+    period: Period
+    listing: Listing
     sessions: int
-    costs: StoreCosts
+    spends: list[Spend]
+    grouping: Grouping
+    lost: LostCache
     breakdown: Breakdown
     project_folder: str
     skipped_note: str
     """This note says that logs of disabled agents were skipped. It is empty unless few sessions matched."""
 
     def document(self) -> Document:
-        blocks: list[Block] = [self._filter_buttons(), tables.totals(self.costs.total)]
+        usage = total(spend.usage for spend in self.spends)
+        blocks: list[Block] = [self._buttons(), *tables.totals(usage, self.spends)]
         filter_text = filters.describe_filters(self.params)
         if filter_text and not self.sessions:
             blocks.append(line("No session matches. Widen the period, or drop a filter."))
-        else:
-            only_the_branch = "Work for other branches is left out." if self.params.branch else ""
-            blocks.append(line(Faint(words.spaced("What forks copied is counted once.", only_the_branch))))
+        elif self.params.branch:
+            blocks.append(line(Faint("Work for other branches is left out.")))
         if self.skipped_note:
             blocks.append(line(self.skipped_note))
-        if not self.breakdown.keys:
-            blocks += store_view.overview(self.costs)
-        elif not self.params.by:
-            blocks += store_view.days_chart(self.costs.by("day"), dates_in_title=True)
+        if not self.params.by:
+            blocks += self._overview(usage)
         title = words.spaced(f"Cost of {words.count(self.sessions, 'session')}", filter_text)
         return Document([*blocks, *self.breakdown.blocks()], title)
 
     def data(self) -> Json:
+        top = top_sessions.most_expensive(self.spends).items()
         return {
             "sessions": self.sessions,
-            **usage_data(self.costs.total),
-            "projects": groups_data("project", self.costs.by("project")),
-            "models": groups_data("model", self.costs.by("model")),
-            "days": groups_data("day", self.costs.by("day")),
+            **usage_data(total(spend.usage for spend in self.spends)),
+            "projects": groups_data("project", self.grouping.by("project", self.spends)),
+            "models": groups_data("model", self.grouping.by("model", self.spends)),
+            "days": groups_data("day", self.grouping.by("day", self.spends)),
+            "mostExpensive": [{"session": card.id, "path": card.path, **usage_data(usage)} for card, usage in top],
+            "lostCache": self.lost.data(),
             "note": self.skipped_note or None,
             **self.breakdown.data(),
         }
 
-    def _filter_buttons(self) -> Box:
-        since, until, cwd = self.params.since, self.params.until, self.params.cwd
-        kept: dict[str, str | bool] = {"inPlace": True}
-        kept |= {name: value for name in ("agent", "branch", "by") if (value := getattr(self.params, name))}
-        periods: list[Span] = [
-            Strong(name)
-            if (start, "") == (since, until)
-            else choices.view(name, "stats", "", since=start, cwd=cwd, **kept)
-            for name, start in _PERIODS.items()
-        ]
-        name, folder = ("All projects", "") if cwd else ("This project", self.project_folder)
-        scope = choices.view(name, "stats", folder, since=since, until=until, cwd=folder, **kept)
-        return Box(Role.BUTTONS, [Line(periods), line(scope)])
+    def _overview(self, usage: Usage) -> Iterator[Block]:
+        hint = worded(terminal=f"For tables, add --by {', '.join(_KEYS_OFFERED)}.", editor="")
+        if hint and self.spends and not self.breakdown.keys:
+            yield line(Faint(hint))
+        yield from period_chart(self.spends, tables.measure_for(usage), self.period, time.time())
+        yield from top_sessions.sessions_section(self.listing, top_sessions.most_expensive(self.spends))
+        yield from self.lost.sections(partial(top_sessions.session_cells, self.listing))
+
+    def _buttons(self) -> Box:
+        periods = [self._button(name, since=start, until="") for name, start in _PERIODS.items()]
+        if self.params.cwd:
+            scope = self._button("All projects", cwd="")
+        else:
+            scope = self._button("This project", self.project_folder, cwd=self.project_folder)
+        views = [self._button("Overview", by=""), *(self._button(f"By {key}", by=key) for key in _KEYS_OFFERED)]
+        return Box(Role.BUTTONS, [Line(periods), line(scope), Line(views)])
+
+    def _button(self, name: str, hint: str = "", **changes: str) -> Span:
+        """Return a button for this page with some parameters changed, or only its name if that changes nothing."""
+        current = {field: getattr(self.params, field) for field in ("since", "until", "cwd", "agent", "branch", "by")}
+        if current | changes == current:
+            return Strong(name)
+        given = {field: value for field, value in (current | changes).items() if value}
+        return choices.view(name, "stats", hint, inPlace=True, **given)
 
 
 def run(caller: Caller, params: StatsParams) -> SessionStats | StoreStats:
@@ -159,15 +184,27 @@ def _session_stats(caller: Caller, params: StatsParams) -> SessionStats:
     named_period = filters.describe_filters(params._replace(source=""))
     session, part = caller.open(params.session)
     part = params.turns or part
-    cost = session_view.session_cost(session, chosen_turns(session, part, all_branches=True), period)
-    card = caller.store.card(session.path)
-    listing = caller.store.listing()
-    if card is None:
-        return SessionStats(session, part, cost, Breakdown(keys, {}, {}), named_period)
-    spends = [Spend(card, message.model, message.time, message.usage) for message in cost.spending if message.usage]
-    size, usage = _family_total(caller.store, listing, card, period)
-    breakdown = breakdown_of(listing, keys, spends, [], period)
-    return SessionStats(session, part, cost, breakdown, named_period, family_size=size, family_usage=usage)
+    store = caller.store
+    saved = store.card(session.path)
+    card = saved or Card(session.path, (0, 0, 0), session.id)  # An editor's buffer need not be on disk.
+    turns = chosen_turns(session, part, all_branches=True)
+    cost = session_view.session_cost(store.prices, card, session, turns, period)
+    lost = lost_cache(store.prices, cost.spends)
+    if saved is None:
+        return SessionStats(session, part, cost, lost, Breakdown(keys, {}, {}), named_period)
+    listing = store.listing()
+    grouping = Grouping(listing.project_of, _branches(store, [card]) if "branch" in keys else {})
+    breakdown = breakdown_of(listing, grouping, keys, cost.spends, [], period)
+    size, usage = _family_total(store, listing, card, period)
+    return SessionStats(session, part, cost, lost, breakdown, named_period, family_size=size, family_usage=usage)
+
+
+def _branches(store: Store, cards: Iterable[Card]) -> Branches:
+    from pi_lsp.attribution.branches import branch_periods  # Only this key needs the facts.
+    from pi_lsp.search.fact_lookup import read_facts
+
+    with read_facts(store) as facts:
+        return {card: branch_periods(facts.log(card)) for card in cards}
 
 
 def _family_total(store: Store, listing: Listing, card: Card, period: Period) -> tuple[int, Usage]:
@@ -188,10 +225,14 @@ def _store_stats(caller: Caller, params: StatsParams) -> StoreStats:
     period, on_branch = selection.period, selection.on_branch
     store.project().recognise()  # so that the project has one row
     keys = parse_keys(params.by) or (_DEFAULT_KEYS_FOR_A_PERIOD if period.is_bounded else [])
-    selected_paths = {card.path for card in selection.ignoring_period(listing, listing.sessions)}
+    selected = selection.ignoring_period(listing, listing.sessions)
+    selected_paths = {card.path for card in selected}
+    branches = _branches(store, selected) if "branch" in keys else {}
+    itemised = {card.path for card, periods in branches.items() if len(periods) > 1}
+    itemised.update(selected_paths if "tool" in keys else on_branch or ())
     with read_index(store.cache_dir) as index:
         # Every file is included, so that what a fork copied from a filtered-out session is not counted as its own.
-        all_spends = spending(store, listing, listing.files, IndexedUsage(index, period, on_branch or ()))
+        all_spends = spending(store, listing, listing.files, IndexedUsage(index, period, itemised))
         spends = [spend for spend in all_spends if spend.card.path in selected_paths and period.contains(spend.time)]
         if on_branch is not None:
             spends = [spend for spend in spends if any(one.contains(spend.time) for one in on_branch[spend.card.path])]
@@ -200,12 +241,21 @@ def _store_stats(caller: Caller, params: StatsParams) -> StoreStats:
     idle = [card for card in selection.sessions(listing) if card.path not in spenders]
     if period.is_bounded:  # A fork without prompts of its own does not count as work in the period.
         idle = [card for card in idle if own_prompts(listing, card)]
-    breakdown = breakdown_of(listing, keys, spends, idle, period)
+    grouping = Grouping(listing.project_of, branches)
     caller.warnings += listing.warnings()
-    costs = StoreCosts(spends, listing.project_of)
     sessions = len(spenders) + len(idle)
-    skipped_note = filters.note_on_thin_answer(listing, params, sessions)
-    return StoreStats(params, sessions, costs, breakdown, whole_project(store.folders[0]), skipped_note)
+    return StoreStats(
+        params=params,
+        period=period,
+        listing=listing,
+        sessions=sessions,
+        spends=spends,
+        grouping=grouping,
+        lost=lost_cache(store.prices, spends),
+        breakdown=breakdown_of(listing, grouping, keys, spends, idle, period),
+        project_folder=whole_project(store.folders[0]),
+        skipped_note=filters.note_on_thin_answer(listing, params, sessions),
+    )
 
 
 OPERATION = Operation(StatsParams, run)

@@ -47,7 +47,7 @@ def attempt_of(caller: Caller, side: Side) -> Attempt:
         checks=BranchResolver(findings, entries).last_runs(set(entries)),
         code_edits=[entry for entry in entries if entry.kind is Kind.RESULT and findings.edits_code(entry)],
         seconds=sum(own[-1] - own[0] for own in times),
-        usage=total(filter(None, (session.message(entry).usage for entry in entries))),
+        usage=total(map(caller.store.prices.usage_of, map(session.message, entries))),
         answer=final_answer(session, entries),
     )
 

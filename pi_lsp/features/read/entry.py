@@ -13,6 +13,7 @@ from pi_lsp.operation.operation import ENTRY_HELP, Operation, Option, SessionNam
 from pi_lsp.search.text import searchable_text
 from pi_lsp.session import Entry, Session
 from pi_lsp.session.address import find_entry
+from pi_lsp.store.prices import Prices
 
 
 class EntryParams(NamedTuple):
@@ -31,6 +32,7 @@ class OneEntry(NamedTuple):
     session: Session
     entry: Entry
     summaries: ToolSummaries
+    prices: Prices
     titled: bool
     passage: str
 
@@ -39,7 +41,8 @@ class OneEntry(NamedTuple):
         if self.passage:
             return Document([Prose(self.passage)], target=ref)
         title = f"Entry {ref.address} of {self.session.id}" if self.titled else ""
-        return Document(entry_blocks(self.session, self.entry, self.summaries), title, ref, f"Line {self.entry.line:,}")
+        blocks = entry_blocks(self.session, self.entry, self.summaries, self.prices)
+        return Document(blocks, title, ref, f"Line {self.entry.line:,}")
 
     def data(self) -> Json:
         return self.session.format.record(self.session.raw(self.entry))
@@ -51,7 +54,7 @@ def run(caller: Caller, params: EntryParams) -> OneEntry:
     passage = _passage(session, entry, params) if params.query else ""
     if params.query and not passage:
         caller.warnings.append("The entry has none of those words, so all of it is shown.")
-    return OneEntry(session, entry, caller.tool_summaries(), params.titled, passage)
+    return OneEntry(session, entry, caller.tool_summaries(), caller.store.prices, params.titled, passage)
 
 
 def _passage(session: Session, entry: Entry, params: EntryParams) -> str:

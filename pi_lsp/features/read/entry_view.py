@@ -16,20 +16,26 @@ from pi_lsp.document.tool_summaries import ToolSummaries, status_word
 from pi_lsp.session import Call, Entry, Kind, Message, Session, Status
 from pi_lsp.session.invocations import Invocation, answered_call, invocations
 from pi_lsp.session.message import Data, EditKind, FileEdit, ShellRun, Summary, SystemPrompt
+from pi_lsp.store.prices import Prices
 
 _CALLS_IN_A_HOVER = 12
 _TARGET_VERBS = {Kind.COMPACTION: "Keeps from", Kind.BRANCH_SUMMARY: "Sums up the branch that ended at"}
 
 
-def entry_blocks(session: Session, entry: Entry, summaries: ToolSummaries, limit: int | None = None) -> list[Block]:
+def entry_blocks(
+    session: Session, entry: Entry, summaries: ToolSummaries, prices: Prices, limit: int | None = None
+) -> list[Block]:
     """Return the blocks for an entry. With `limit`, each text is cut to about that many characters."""
-    return list(_EntryView(session, entry, summaries, limit).blocks())
+    return list(_EntryView(session, entry, summaries, prices, limit).blocks())
 
 
 class _EntryView(EntryWalker[Block]):
-    def __init__(self, session: Session, entry: Entry, summaries: ToolSummaries, limit: int | None) -> None:
+    def __init__(
+        self, session: Session, entry: Entry, summaries: ToolSummaries, prices: Prices, limit: int | None
+    ) -> None:
         super().__init__(session, summaries)
         self._entry = entry
+        self._prices = prices
         self._limit = limit
 
     def blocks(self) -> Iterator[Block]:
@@ -74,7 +80,7 @@ class _EntryView(EntryWalker[Block]):
             words.local_time(message.time, "%Y-%m-%d %H:%M:%S"),
             entry.kind is not Kind.MODEL_CHANGE and message.model,
             usage and f"{usage.tokens:,} tokens ({usage.context:,} in, {usage.output:,} out)",
-            usage and words.cost(usage),
+            usage and words.cost(self._prices.usage_of(message)),
             message.seconds is not None and words.duration(message.seconds),
             run and run.exit_code is not None and f"exit code {run.exit_code}",
             summary and summary.tokens_before is not None and f"{summary.tokens_before:,} tokens before",

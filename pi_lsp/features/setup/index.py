@@ -54,6 +54,7 @@ def run(caller: Caller, params: IndexParams) -> IndexResult:
     rebuild = params.rebuild or has_stale_text(store)
     for progress in update_index(store.cache_dir, _refresh_catalog(store), store.config.checks, rebuild=rebuild):
         caller.progress(f"Indexing: {describe_progress(progress)}")
+    store.list_prices.load()  # so that no question has to wait for them
     listing = store.listing()
     store.project(seconds=inf).recognise()
     remove_stale_views(store.cache_dir)
@@ -111,6 +112,7 @@ def _run_detached() -> None:
             project = store.project(seconds=inf)
         for _ in _update_at_low_priority(folder, paths, checks, rebuild=rebuild):
             pass
+        store.list_prices.load()
         project.recognise()
 
 

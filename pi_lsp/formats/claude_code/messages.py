@@ -119,7 +119,11 @@ def _side_request(line: Json, number: int) -> Message:
 
 
 def _usage(counts: Json) -> Usage | None:
-    return unpriced_usage(*(as_int(counts.get(field)) or 0 for field in _COUNTS)) if counts else None
+    if not counts:
+        return None
+    tokens = (as_int(counts.get(field)) or 0 for field in _COUNTS)
+    for_an_hour = as_int(as_object(counts.get("cache_creation")).get("ephemeral_1h_input_tokens")) or 0
+    return unpriced_usage(*tokens, for_an_hour=for_an_hour, tier=as_text(counts.get("speed")))
 
 
 def _full_name(model: str) -> str:

@@ -26,7 +26,7 @@ from pi_lsp.session.problems import ProblemCode
 # These records repeat what the model read or wrote, or hold Codex's own state.
 _SKIPPED_TYPES = frozenset({"session_meta", "world_state", "inter_agent_communication_metadata", "retained_context"})
 _SKIPPED_EVENTS = frozenset(
-    """agent_message agent_reasoning agent_reasoning_raw_content context_compacted thread_settings_applied
+    """agent_message agent_reasoning agent_reasoning_raw_content context_compacted
     web_search_end mcp_tool_call_end view_image_tool_call dynamic_tool_call_request dynamic_tool_call_response
     collab_agent_spawn_end collab_waiting_end collab_agent_interaction_end collab_close_end collab_resume_end
     entered_review_mode exited_review_mode item_started AgentMessage Reasoning ContextCompaction WebSearch McpToolCall
@@ -52,6 +52,7 @@ class CodexAssembler(Assembler):
         self._requests = Requests()
         self._tip: EntryDraft | None = None
         self._model = ""
+        self._tier = ""
         self._folder = head.cwd
         self._turn_id = ""
         self._counts: Counter[tuple[str, str]] = Counter()
@@ -186,6 +187,8 @@ class CodexAssembler(Assembler):
                 self._add_failed_reply(piece, Status.ERROR if name == "error" else Status.ABORTED)
             case "thread_rolled_back":
                 self._rolled_back(piece, event)
+            case "thread_settings_applied":
+                self._tier = as_text(as_object(event.get("thread_settings")).get("service_tier"))
             case "thread_name_updated":
                 self._add(Kind.SESSION_INFO, piece)
             case _ if name not in _SKIPPED_EVENTS:
@@ -223,7 +226,7 @@ class CodexAssembler(Assembler):
             reply.pieces.append(piece)
             return reply
         self._open_reply = self._last_reply = reply = self._add(Kind.ASSISTANT, piece)
-        reply.facts |= {"model": self._model, "folder": self._folder, "cwd": self.head.cwd}
+        reply.facts |= {"model": self._model, "tier": self._tier, "folder": self._folder, "cwd": self.head.cwd}
         return reply
 
     def _message(self, piece: Piece, item: Json) -> None:
@@ -340,12 +343,11 @@ class CodexAssembler(Assembler):
         """Credit a request to the last reply. One that gave no reply, as for a compaction, gets its own entry."""
         if not self._requests.is_new(report) or self._is_inherited:
             return
-        is_event = "info" in report  # an event may come late, so it does not show that there was no reply
-        if self._last_reply and (is_event or not self._is_last_reply_counted):
+        if self._last_reply and not self._is_last_reply_counted:
             self._last_reply.pieces.append(piece)
             self._is_last_reply_counted = True
         else:
-            self._add_aside(Kind.USAGE, piece).facts["model"] = self._model
+            self._add_aside(Kind.USAGE, piece).facts |= {"model": self._model, "tier": self._tier}
 
     def _turn_boundary(self, piece: Piece, event: Json) -> None:
         self._open_reply = None

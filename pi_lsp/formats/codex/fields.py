@@ -18,6 +18,7 @@ class _Payload(TypedDict, total=False):
     output: Any
     info: Any
     usage: Any
+    thread_settings: Any
     response_id: Any
     item: Any
     success: Any

@@ -28,7 +28,7 @@ def message_from(records: list[Json], assembly: Assembly) -> Message:
     if kind is Kind.RESULT:
         return _result(payloads, facts)._replace(time=time, status=status)
     if kind is Kind.USAGE:
-        return Message(kind, time, (), facts["model"], usage_in(payloads))
+        return Message(kind, time, (), facts["model"], usage_in(payloads, facts["tier"]))
     if kind is Kind.SHELL:
         run = user_text.shell_run_in(user_text.text_in(payloads[0].get("content")))
         return Message(kind, time, (run,), status=status)
@@ -72,9 +72,8 @@ def _reply(payloads: list[Json], status: Status, facts: Json) -> Message:
     has_calls = any(isinstance(part, msg.Call) for part in parts)
     phases = [item.get("phase") for item in payloads if item.get("type") == "message"]
     status = Status.NONE if has_calls or not phases or phases[-1] == "commentary" else Status.OK
-    return Message(
-        Kind.ASSISTANT, None, tuple(with_texts_joined(parts)), facts["model"], usage_in(payloads), status=status
-    )
+    usage = usage_in(payloads, facts["tier"])
+    return Message(Kind.ASSISTANT, None, tuple(with_texts_joined(parts)), facts["model"], usage, status=status)
 
 
 def _content(content: object) -> Iterator[Part]:

@@ -3,7 +3,6 @@
 from pi_lsp.base.values import Json, as_int, as_object, as_text
 from pi_lsp.formats.parts import unpriced_usage
 from pi_lsp.session import Usage
-from pi_lsp.session.usage import total
 
 _COUNTS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
 
@@ -39,13 +38,13 @@ class Requests:
         return True
 
 
-def usage_in(payloads: list[Json]) -> Usage | None:
-    """Add up the requests. Codex's input count includes cached tokens, so those are subtracted."""
-    requests = []
-    for counts in filter(None, map(_counts_in, payloads)):
-        all_input, output, cached, written = (as_int(counts.get(field)) or 0 for field in _COUNTS)
-        requests.append(unpriced_usage(max(0, all_input - cached - written), output, cached, written))
-    return total(requests) if requests else None
+def usage_in(payloads: list[Json], tier: str) -> Usage | None:
+    """Return the usage of the entry's request. Codex's input count includes cached tokens, so those are subtracted."""
+    counts = next(filter(None, map(_counts_in, payloads)), None)
+    if counts is None:
+        return None
+    all_input, output, cached, written = (as_int(counts.get(field)) or 0 for field in _COUNTS)
+    return unpriced_usage(max(0, all_input - cached - written), output, cached, written, tier=tier)
 
 
 def _counts_in(report: Json) -> Json:

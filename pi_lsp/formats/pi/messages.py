@@ -151,7 +151,8 @@ def _usage(body: Json) -> Usage | None:
         return None
     counts = [as_int(usage.get(field)) or 0 for field in TOKEN_FIELDS]
     cost = as_number(as_object(usage.get("cost")).get("total")) or 0.0
-    return Usage(counts[0], counts[1], counts[2], counts[3], cost, unpriced=0 if cost else sum(counts))
+    unpriced = 0 if cost else sum(counts)
+    return Usage(counts[0], counts[1], counts[2], counts[3], cost, unpriced, as_int(usage.get("cacheWrite1h")) or 0)
 
 
 def _seconds(body: Json) -> float | None:

@@ -7,13 +7,13 @@ from itertools import filterfalse
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import Source, blocks
-from pi_lsp.base.values import Json, as_object, as_text, as_time
+from pi_lsp.base.values import Json, as_text, as_time
 from pi_lsp.formats.pi.entries import IDENTITY_TYPE
 from pi_lsp.formats.pi.messages import message_of
 from pi_lsp.formats.records import marked_records, records_in
 from pi_lsp.session.format import SkimmedMessage, Topic
 
-_MARKERS = {Topic.SUBAGENTS: b"subagent", Topic.RUNS: b'"workflow-', Topic.SPENDING: b'"usage"'}
+_MARKERS = {Topic.SUBAGENTS: b"subagent", Topic.RUNS: b'"workflow-'}
 _IDENTITY = IDENTITY_TYPE.encode()
 _NAMING = lazy_regex(rb'"(?:session_info|title|fact)"')
 
@@ -26,10 +26,7 @@ _LAST_MESSAGE_TIME = lazy_regex(rb'(?:"stopReason":"\w+"|"isError":\w+|\]),"time
 
 def skim(source: Source, topic: Topic, start: int) -> Iterator[SkimmedMessage]:
     records = _prompts(source, start) if topic is Topic.PROMPTS else marked_records(source, _MARKERS[topic], start)
-    needs_content = topic is not Topic.SPENDING
     for record in records:
-        if not needs_content:
-            as_object(record.get("message")).pop("content", None)
         yield SkimmedMessage(as_text(record.get("id")), message_of(record))
 
 

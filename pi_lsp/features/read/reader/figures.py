@@ -20,6 +20,7 @@ from pi_lsp.document.tool_summaries import ToolSummaries
 from pi_lsp.formats.agents import PI
 from pi_lsp.session import Entry, Kind, Session, Turn, Usage
 from pi_lsp.session.usage import SPENDING_KINDS, total
+from pi_lsp.store.prices import Prices
 
 _TITLE_CHARS = 140
 _REVIEW = choices.view("Review", "review", "What went wrong, what is still failing, and where to retry")
@@ -40,7 +41,7 @@ class TurnFigures(NamedTuple):
         return int(next((bar.value for bar in reversed(self.bars) if bar.value), 0))
 
 
-def turn_figures(findings: Findings, turn: Turn) -> TurnFigures:
+def turn_figures(findings: Findings, prices: Prices, turn: Turn) -> TurnFigures:
     session = findings.session
     faults = findings.faults_in(turn)
     first_faults = {finding.entry: finding for finding in reversed(faults)}
@@ -50,7 +51,7 @@ def turn_figures(findings: Findings, turn: Turn) -> TurnFigures:
     for entry in turn.entries:
         if entry.kind in SPENDING_KINDS:
             message = session.message(entry)
-            usages.append(message.usage or Usage())
+            usages.append(prices.usage_of(message))
             if entry.kind is Kind.ASSISTANT:
                 model = message.model or model
                 ended = message.time
@@ -73,13 +74,13 @@ class FiguresCache:
     """A cache of the figures of a growing session's turns. It relies on snapshots sharing their older entries."""
 
     def __init__(self) -> None:
-        self._cached: dict[tuple[Entry, Entry, bool, Checkers], TurnFigures] = {}
+        self._cached: dict[tuple[Entry, Entry, bool, Checkers, Prices], TurnFigures] = {}
 
-    def figures(self, findings: Findings, turns: Sequence[Turn]) -> list[TurnFigures]:
+    def figures(self, findings: Findings, prices: Prices, turns: Sequence[Turn]) -> list[TurnFigures]:
         current = {}
         for turn in turns:
-            key = turn.first, turn.entries[-1], turn.active, findings.checkers
-            current[key] = self._cached.get(key) or turn_figures(findings, turn)
+            key = turn.first, turn.entries[-1], turn.active, findings.checkers, prices
+            current[key] = self._cached.get(key) or turn_figures(findings, prices, turn)
         self._cached = current
         return list(current.values())
 

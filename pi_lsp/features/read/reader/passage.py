@@ -34,6 +34,7 @@ from pi_lsp.session.message import (
     UserWords,
 )
 from pi_lsp.session.prefetch import in_execution_order, prefetched
+from pi_lsp.store.prices import Prices
 
 _MIN_CALLS_IN_A_RUN = 3
 _GIST_CHARS = 160
@@ -57,11 +58,13 @@ class PassageWalker(EntryWalker[Step]):
         passage_map: PassageMap,
         calls: CallFolds,
         relatives: Relatives,
+        prices: Prices,
     ) -> None:
         super().__init__(session, summaries)
         self._passage_map = passage_map
         self._calls = calls
         self._relatives = relatives
+        self._prices = prices
 
     def blocks(self, passage: PassageEntries) -> list[doc.Block]:
         turn, stretch, entries = passage
@@ -281,7 +284,7 @@ class PassageWalker(EntryWalker[Step]):
 
     def _footer(self, turn: Turn) -> doc.Box:
         session = self.session
-        figures = turn_figures(self.findings, turn)
+        figures = turn_figures(self.findings, self._prices, turn)
         calls = sum(len(entry.calls) for entry in turn.entries)
         facts = words.joined(
             figures.model.rpartition("/")[2],

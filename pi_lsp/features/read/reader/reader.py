@@ -34,14 +34,16 @@ class Reader:
         self.relatives = Relatives(caller.store, session)
         self.passage_map = PassageMap(self.findings, self.relatives, with_branches=with_branches)
         calls = CallFolds(self.findings, caller.tool_summaries(), self.relatives.launches, whole_outputs)
-        self._walker = PassageWalker(session, caller.tool_summaries(), self.passage_map, calls, self.relatives)
+        self._prices = caller.store.prices
+        summaries = caller.tool_summaries()
+        self._walker = PassageWalker(session, summaries, self.passage_map, calls, self.relatives, self._prices)
 
     def heading(
         self, title: str, turns: Sequence[Turn], cache: FiguresCache | None, notes: Iterable[Block | None]
     ) -> Heading:
         """Build the heading, which counts no turn that was only copied. Without `cache`, it has no totals."""
         own = [turn for turn in turns if not self.relatives.is_copied(turn)]
-        top = heading(self.findings, title, own, cache.figures(self.findings, own) if cache else None)
+        top = heading(self.findings, title, own, cache.figures(self.findings, self._prices, own) if cache else None)
         return top._replace(blocks=[*filter(None, notes), *top.blocks])
 
     def passages(self, turns: Iterable[Turn]) -> Iterator[Passage]:

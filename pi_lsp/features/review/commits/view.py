@@ -249,7 +249,7 @@ class CommitsView:
         if spends := self._facts.spends:
             usage = total(spend.usage for spend in spends)
             models = sorted({spend.model for spend in spends if spend.model and spend.usage.tokens})
-            price = words.cost(usage) if usage.cost else "no price recorded"
+            price = words.cost(usage) if usage.cost or usage.estimated else "no price recorded"
             tokens = f"{usage.tokens:,} tokens, of which {usage.cache_read:,} were read from the cache"
             yield line(words.joined(price, tokens, ", ".join(models)))
             yield line(Faint("This counts only the turns that led to these changes, and their subagents."))
