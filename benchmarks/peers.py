@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from ccusage import install_ccusage
 from measure import paired, process, timer
 from run import PI_LSP, RARE, ROOT, list_all, use_store_in
 
@@ -37,6 +38,9 @@ def main() -> None:
     row("List the newest sessions of 1 GB", ["find"], "Pi's listAll", list_all)
     row("Find a rare word in them", ["search", RARE], "rg -l", timer("rg", "-l", RARE, data / "store"))
     row("Add up their cost", ["stats"], "jq", timer("jq", "-n", TOTAL_COST, *files))
+    ccusage = install_ccusage(data / "ccusage")
+    by_day = timer(ccusage, "pi", "daily", "--offline", "--pi-path", data / "store/sessions")
+    row("Add it up by day", ["stats", "--by", "day"], "ccusage", by_day)
 
 
 if __name__ == "__main__":

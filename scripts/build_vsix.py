@@ -9,11 +9,12 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import supported
-from common import EXTENSION, ROOT, make_venv, npm_install, pip, project, run
+from common import EXTENSION, ROOT, in_venv, make_venv, npm_install, pip, project, run
 from switch_python import go_on_in_a_supported_python
 
 VSIX = ROOT / "dist" / "pi-lsp.vsix"
 BUNDLED = EXTENSION / "bundled"
+PRICES = "genai-prices"
 
 
 def main() -> None:
@@ -33,6 +34,7 @@ def build(target: str) -> Path:
     shutil.rmtree(BUNDLED, ignore_errors=True)
     _unpack_libraries(target)
     shutil.copytree(ROOT / "pi_lsp", BUNDLED / "pi_lsp", ignore=shutil.ignore_patterns("__pycache__"))
+    _write_price_table()
     shutil.copy(ROOT / "examples" / "cart-rounding.jsonl", BUNDLED)
     shutil.copy(supported.__file__, BUNDLED)
     (BUNDLED / "target.txt").write_text(target, encoding="utf-8")
@@ -56,6 +58,18 @@ def _unpack_libraries(target: str) -> None:
                     wheel.extractall(BUNDLED if name in shared else BUNDLED / f"python{version}")
 
 
+def _write_price_table() -> None:
+    """Ship only the library's table and licence. With pydantic for each Python, it would double the VSIX."""
+    requirement = next(one for one in project()["dependencies"] if one.startswith(PRICES))
+    with tempfile.TemporaryDirectory() as libraries:
+        pip("install", "--target", libraries, requirement)
+        program = f"import sys; sys.path.insert(0, {libraries!r}); from pi_lsp.store import price_table"
+        table = BUNDLED / "pi_lsp" / "store" / "list_prices.bin"
+        run(in_venv("python"), "-c", f"{program}; price_table.write_table(sys.argv[1])", table)
+        (licence,) = Path(libraries).glob("genai_prices-*.dist-info/licenses/LICENSE")
+        shutil.copy(licence, table.with_suffix(".LICENSE"))
+
+
 def _download(target: str, version: str, folder: Path) -> set[str]:
     """Returns the file names of the wheels."""
     platforms = [f"--platform={name}" for name in supported.TARGETS[target]]
@@ -69,6 +83,8 @@ def _requirements(version: str) -> list[str]:
     needed = []
     for dependency in project()["dependencies"]:
         requirement, _, limit = dependency.partition("; python_version < ")
+        if requirement.startswith(PRICES):
+            continue
         if not limit or _numbers(version) < _numbers(limit.strip("'")):
             needed.append(requirement)
     return needed

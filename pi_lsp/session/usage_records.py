@@ -114,7 +114,7 @@ def _loss(previous: UsageRecord, record: UsageRecord, tree: Tree) -> CacheLoss |
     if lost < _FEWEST_LOST_TOKENS or lost < cached * _SMALLEST_LOST_SHARE:
         return None
     idle_seconds = max(0.0, record.time - previous.time) if record.time and previous.time else 0.0
-    lifetime = _HOUR if previous.usage.hour_write else _CACHE_SECONDS
+    lifetime = _HOUR if previous.usage.hour_write or record.usage.hour_write else _CACHE_SECONDS
     reason = ""
     if record.model != previous.model:
         reason = MODEL_SWITCH

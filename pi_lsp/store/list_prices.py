@@ -4,19 +4,16 @@ import os
 import sys
 from contextlib import suppress
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.store import cache
 
+if TYPE_CHECKING:
+    from pi_lsp.store.price_table import RowsByTier
+
 BUNDLED_TABLE = os.path.join(os.path.dirname(__file__), "list_prices.bin")
 """The VS Code extension has this file in place of the library, whose dependencies would double its size."""
-
-Row = tuple[float, int, int, tuple[float, ...]]
-"""This has the start, the second of the day and the context size from which some rates hold, and then the rates.
-
-Of a model's rows, the last that a request reaches in all three applies to it. The rates are those of `ModelPrice`.
-"""
-RowsByTier = dict[str, list[Row]]
 
 # These are the agents' names for providers that the table calls something else.
 _PROVIDERS = {
@@ -40,7 +37,7 @@ class ListPrices:
         self._table: dict[str, bytes] = {}
         self._models_by_provider: dict[str, dict[str, RowsByTier]] = {}
 
-    def of(self, model: str) -> RowsByTier:
+    def of(self, model: str) -> "RowsByTier":
         """Find `provider/name` by its exact name, with or without the date of a snapshot. Return {} if unknown."""
         provider, _, name = model.lower().partition("/") if "/" in model else ("", "", model.lower())
         if not name or _LOCAL_PROVIDER.search(provider):

@@ -1,9 +1,5 @@
-"""Copies the list prices of genai-prices into plain values. The library is slow to import, so this is done once.
+"""Copies the list prices of genai-prices into plain values. The library is slow to import, so this is done once."""
 
-As a program, it writes the table to a file, for an extension that does without the library.
-"""
-
-import sys
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
 from functools import lru_cache
@@ -15,7 +11,11 @@ from genai_prices.data import providers
 from pi_lsp.store import cache
 
 Row = tuple[float, int, int, tuple[float, ...]]
-"""`list_prices.Row` describes this."""
+"""This has the start, the second of the day and the context size from which some rates hold, and then the rates.
+
+Of a model's rows, the last that a request reaches in all three applies to it. The rates are those of `ModelPrice`.
+"""
+RowsByTier = dict[str, list[Row]]
 
 _TIER_FIELDS = ("service_tier", "speed")
 _BEFORE_ALL = date(1970, 1, 1)
@@ -27,16 +27,22 @@ def packed_table() -> bytes:
     own = {provider.id: _models_of(provider) for provider in providers}
     packed = {}
     for provider in providers:
-        models: dict[str, dict[str, list[Row]]] = {}
+        models: dict[str, RowsByTier] = {}
         for provider_id in reversed([provider.id, *(provider.fallback_model_providers or ())]):
             models |= own[provider_id]
         packed[provider.id] = cache.pack_compressed(models)
     return cache.pack(packed)
 
 
-def _models_of(provider: types.Provider) -> dict[str, dict[str, list[Row]]]:
+def write_table(path: str) -> None:
+    """Write the file that the VS Code extension has in place of the library."""
+    with open(path, "wb") as file:
+        file.write(packed_table())
+
+
+def _models_of(provider: types.Provider) -> dict[str, RowsByTier]:
     """Map each name of a model to its rows for each service tier. As in the library, the first model wins."""
-    models: dict[str, dict[str, list[Row]]] = {}
+    models: dict[str, RowsByTier] = {}
     for model in provider.models:
         conditions = (variant.when for variant in model.price_variants or ())
         tiers = {when[field] for when in conditions for field in _TIER_FIELDS if field in when}
@@ -116,8 +122,3 @@ def _rates(prices: types.ModelPrice, context: int) -> tuple[float, ...]:
     fresh = rate("input", 0)
     write = rate("cache_write", fresh)
     return fresh, rate("output", 0), rate("cache_read", fresh), write, rate("cache_write_1h", write)
-
-
-if __name__ == "__main__":
-    with open(sys.argv[1], "wb") as file:
-        file.write(packed_table())

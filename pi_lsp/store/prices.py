@@ -2,10 +2,14 @@
 
 import time
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from pi_lsp.session import Message, Usage
 from pi_lsp.store.config import ModelPrice
-from pi_lsp.store.list_prices import ListPrices, Row
+from pi_lsp.store.list_prices import ListPrices
+
+if TYPE_CHECKING:
+    from pi_lsp.store.price_table import Row
 
 _DAY = 86400
 _MILLION = 1_000_000
@@ -65,7 +69,7 @@ class Prices:
                 return rates
         return None
 
-    def _look_up(self, model: str, tier: str) -> list[Row]:
+    def _look_up(self, model: str, tier: str) -> "list[Row]":
         name = model.lower()
         if price := self._overrides.get(name) or self._overrides.get(name.partition("/")[2]):
             return [(0, 0, 0, price)]

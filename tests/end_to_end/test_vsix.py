@@ -11,7 +11,9 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from scripts import supported
+from tests.features.cost.replies import reply
 from tests.support import tools
+from tests.support.build import Build
 
 (ZSTD,) = tools.RELATIVES.glob("*.zst")
 PARSE_SHELL = """
@@ -66,6 +68,14 @@ def test_a_supported_python_needs_nothing_installed(name, extension):
     python = sys.executable if name == "this one" else tools.python(name)
     assert start(python, extension, "--check", after=PARSE_SHELL).stdout == "pipeline\n"
     assert "polish the kettle" in start(python, extension, "outline", ZSTD).stdout
+
+
+def test_it_has_the_list_prices_without_their_library(extension, tmp_path):
+    build = Build()
+    reply(build, output=100_000)
+    build.save(tmp_path / "session.jsonl")
+    assert "$1.50 estimated" in start(sys.executable, extension, "stats", tmp_path / "session.jsonl").stdout
+    assert not list(extension.rglob("pydantic*"))
 
 
 def test_an_old_python_is_refused(extension):

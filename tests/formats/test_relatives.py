@@ -90,8 +90,8 @@ def test_a_skill_without_words_and_one_that_the_agent_loaded():
 
 def test_calls_outside_the_conversation_cost_money(sessions):
     path = shutil.copy(sample("omp-model-usage"), sessions)
-    assert "$4.00 in all" in text("stats", path)
-    assert "$4.00 in all" in text("stats")
+    assert "$4.00 recorded" in text("stats", path)
+    assert "$4.00 recorded" in text("stats")
 
 
 def test_python_runs_and_mentioned_files_are_shown_and_searched(tmp_path):
@@ -197,12 +197,12 @@ def test_the_harness_format(sessions):
     assert asked == [("T001", "count the spoons"), ("~T002", "and the forks"), ("T002", "and the knives")]
     assert (session.name, list(session.labels.values()), find_problems(session)) == ("Cutlery", ["sharp"], [])
     assert "Cutlery" in text("find")
-    assert "$1.00 in all" in text("stats")
+    assert "$1.00 recorded" in text("stats")
     made = fork(session, "T002").path
     assert said_to_pi(made) == ["count the spoons", "Done.", "and the knives"]
     header, first, *_ = records(made)
     assert (header["type"], header["version"], first["timestamp"]) == ("session", 3, "2026-03-10T10:00:02.000Z")
-    assert "$1.00 in all" in text("stats")
+    assert "$1.00 recorded" in text("stats")
 
 
 def test_a_compaction_that_keeps_nothing_is_no_damage():

@@ -37,7 +37,8 @@ async def test_the_chart_of_all_time_starts_with_the_oldest_work(sessions, years
     assert f"Cost of each {title}" in html
     spent = re.findall(r"<title>([\d-]+) · \$0\.\d+</title>", html)
     assert len(spent) == 2 and spent[0] == first
-    assert all(one["given"]["inPlace"] for one in commands(html.partition("<main")[2]))
+    buttons = [one["given"] for one in commands(html.partition("<main")[2]) if one["given"].get("view") == "stats"]
+    assert buttons and all(one["inPlace"] for one in buttons)
 
 
 def test_work_without_prices_is_charted_by_its_tokens(tmp_path):

@@ -151,7 +151,7 @@ def test_totals_from_the_index_equal_those_from_the_files(family_store, sessions
     scanned = data("stats", by="session,model,day")
     perform("index")
     with monkeypatch.context() as patched:
-        patched.delattr(usage_records, "skim")  # so that reading a whole file fails
+        patched.delattr(usage_records, "_read_whole")  # so that reading a whole file fails
         assert data("stats", by="session,model,day") == scanned
         with path.open("ab") as file:
             file.write(b"".join(growing.chat("two").lines[-2:]))

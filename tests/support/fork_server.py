@@ -27,8 +27,10 @@ def serve(address):
     import socket
 
     import pi_lsp.cli.command
-    import pi_lsp.lsp.server  # noqa: F401
+    import pi_lsp.lsp.server
+    import pi_lsp.store.price_table
 
+    pi_lsp.store.price_table.packed_table()  # every test has an empty cache
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     listener = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
     listener.bind(address)

@@ -11,7 +11,7 @@ from pi_lsp.family.spending import Spend
 from pi_lsp.features.cost.tables import NO_MODEL, Groups
 from pi_lsp.session import Usage
 from pi_lsp.session.usage import total
-from pi_lsp.store import Card
+from pi_lsp.store import Card, Store
 
 KEYS = ("project", "day", "model", "session", "agent", "month", "branch", "tool")
 
@@ -69,6 +69,14 @@ class Grouping:
     def _branch(self, spend: Spend) -> str:
         names = (name for name, period in self._branches.get(spend.card, ()) if period.contains(spend.time))
         return next(names, "") or _UNKNOWN
+
+
+def branches_of(store: Store, cards: Iterable[Card]) -> Branches:
+    from pi_lsp.attribution.branches import branch_periods  # Only this key needs the facts.
+    from pi_lsp.search.fact_lookup import read_facts
+
+    with read_facts(store) as facts:
+        return {card: branch_periods(facts.log(card)) for card in cards}
 
 
 def _order(key: str, depth: int, sums: dict[RowNames, Usage]) -> Callable[[RowNames], tuple[float, float, str]]:
