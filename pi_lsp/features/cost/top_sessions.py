@@ -14,7 +14,7 @@ from pi_lsp.session.usage import total
 from pi_lsp.store import Card, Listing
 
 _SESSIONS_SHOWN = 5
-_TITLE_CHARS = 36
+_TITLE_CHARS = 48
 
 
 def most_expensive(spends: Iterable[Spend]) -> dict[Card, Usage]:
