@@ -44,6 +44,7 @@ def spending(store: Store, listing: Listing, files: Iterable[Card], records: Rec
     lineages = lineages_of(listing)
     owners = OriginalOwners(lineages)
     recorded: defaultdict[Card, list[Usage]] = defaultdict(list)
+    logged_subagents = {card.id for card in listing.files if card.is_subagent}
     rollups = []
     for card in lineages.ancestors_first(files):
         session = listing.original(card)
@@ -51,6 +52,8 @@ def spending(store: Store, listing: Listing, files: Iterable[Card], records: Rec
         own_usage = recorded[session]
         last_reply_time = None
         for record in _priceable_records(prices, records, card, may_be_summed=is_alone):
+            if record.subagent in logged_subagents:
+                continue
             if is_alone or owners.claim(card, EntryIdentity(record.entry_id, record.time)):
                 own_usage.append(record.usage)
                 if record.message and card.agent == PI.name:  # Only Pi's extensions repeat usage.
@@ -74,9 +77,9 @@ def spend_of(prices: Prices, card: Card, record: UsageRecord) -> Spend:
 
 
 def usage_in_file(prices: Prices, records: Records, card: Card) -> Usage:
-    """Add up one file as Pi does, with all that it copied."""
+    """Add up one file as Pi does, with all that it copied and without its subagents."""
     in_file = _priceable_records(prices, records, card, may_be_summed=True)
-    return total(spend_of(prices, card, record).usage for record in in_file)
+    return total(spend_of(prices, card, record).usage for record in in_file if not record.subagent)
 
 
 def _priceable_records(prices: Prices, records: Records, card: Card, *, may_be_summed: bool) -> list[UsageRecord]:

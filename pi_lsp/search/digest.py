@@ -26,7 +26,7 @@ from pi_lsp.search.usage_records import PackedUsage, pack_usage
 from pi_lsp.session import Entry, Message
 from pi_lsp.session.format import SessionHead
 from pi_lsp.session.other_files import OtherFiles
-from pi_lsp.session.usage_records import UsageRecord, usage_record_of
+from pi_lsp.session.usage_records import UsageRecord, usage_records_of
 from pi_lsp.store.config import CheckSetting
 from pi_lsp.store.walk import Stamp, stamp_of
 
@@ -179,8 +179,7 @@ class _FilePass:
         self._facts.add_recorded_branch(entry.index, message)
         if message.time is not None:
             self._times.append(message.time)
-        if record := usage_record_of(entry, message):
-            self._usage_records.append(record)
+        self._usage_records += usage_records_of(entry, message)
         if self._entries.is_conversation[entry.index] and len(self._texts) < _MAX_CACHED_TEXTS:
             self._texts[entry.index] = message_text(message)
 

@@ -16,8 +16,8 @@ from pi_lsp.session.usage_records import (
     ROLLUP_KINDS,
     CacheLoss,
     UsageRecord,
-    usage_record_of,
     usage_records_in,
+    usage_records_of,
     with_cache_losses,
 )
 from pi_lsp.store import Card, cache
@@ -56,7 +56,7 @@ def _sums(records: Sequence[UsageRecord]) -> Iterator[tuple[Any, ...]]:
     slots: dict[tuple[object, ...], list[UsageRecord]] = {}
     for record in filter(lambda record: record.is_spending, records):
         quarter_hour = record.time and record.time // _SLOT_SECONDS
-        key = record.model, quarter_hour, record.usage.tier, bool(record.usage.cost), record.loss
+        key = record.model, quarter_hour, record.usage.tier, bool(record.usage.cost), record.loss, record.subagent
         slots.setdefault(key, []).append(record)
     for in_slot in slots.values():
         first = in_slot[0]
@@ -64,12 +64,13 @@ def _sums(records: Sequence[UsageRecord]) -> Iterator[tuple[Any, ...]]:
         contexts = [record.usage.context for record in in_slot]
         usage = total(record.usage for record in in_slot)._replace(tier=first.usage.tier)
         time_range = min(times, default=None), max(times, default=None)
-        yield first.model, *time_range, tuple(usage), first.loss and tuple(first.loss), (min(contexts), max(contexts))
+        loss = first.loss and tuple(first.loss)
+        yield first.model, *time_range, tuple(usage), loss, (min(contexts), max(contexts)), first.subagent
 
 
 def _plain(record: UsageRecord) -> tuple[Any, ...]:
-    model, time, usage, loss, _, tools, kind, *place, _ = record
-    return model, time, tuple(usage), loss and tuple(loss), tools, kind.value, *place
+    model, time, usage, loss, _, subagent, tools, kind, *place, _ = record
+    return model, time, tuple(usage), loss and tuple(loss), subagent, tools, kind.value, *place
 
 
 def _unpack_records(items: bytes | None) -> list[UsageRecord] | None:
@@ -78,9 +79,13 @@ def _unpack_records(items: bytes | None) -> list[UsageRecord] | None:
     if rows is None:
         return None
     return [
-        UsageRecord(model, time, Usage._make(usage), loss and CacheLoss._make(loss), None, tools, _KINDS[kind], *place)
-        for model, time, usage, loss, tools, kind, *place in rows
+        UsageRecord(model, time, Usage._make(usage), _loss(loss), None, subagent, tools, _KINDS[kind], *place)
+        for model, time, usage, loss, subagent, tools, kind, *place in rows
     ]
+
+
+def _loss(plain: tuple[Any, ...] | None) -> CacheLoss | None:
+    return CacheLoss._make(plain) if plain else None
 
 
 class IndexedUsage:
@@ -99,8 +104,8 @@ class IndexedUsage:
             sums = cache.unpack(self._sums.get(known.id))
             if sums is not None and not any(self._crosses_period_edge(row[1], row[2]) for row in sums):
                 return [
-                    UsageRecord(model, first, Usage._make(usage), loss and CacheLoss._make(loss), context_range)
-                    for model, first, _, usage, loss, context_range in sums
+                    UsageRecord(model, first, Usage._make(usage), _loss(loss), context_range, subagent)
+                    for model, first, _, usage, loss, context_range, subagent in sums
                 ]
         try:
             return self._itemised_records(MappedFile(card, self._index))
@@ -133,6 +138,6 @@ def _read_whole(file: MappedFile) -> list[UsageRecord]:
 def _with_the_rest(stored: list[UsageRecord], file: MappedFile) -> list[UsageRecord]:
     """Read what the file's map lacks. New lines can change the usage of the last entries that it has."""
     entries = file.entries
-    added = [record for read in entries.read_messages(file.source, file.head) if (record := usage_record_of(*read))]
+    added = [record for read in entries.read_messages(file.source, file.head) for record in usage_records_of(*read)]
     kept = [record for record in stored if record.offset < entries.read_from]
     return with_cache_losses(kept + added, entries.tree)

@@ -277,6 +277,16 @@ Part = Content | Speech | Result | WholeOutput | ShellRun | Event | SubagentNote
 PartT = TypeVar("PartT", bound=Part)
 
 
+class SubagentRequest(NamedTuple):
+    """A request of a subagent, as its parent's log repeats it. `tool` is the tool that started the subagent."""
+
+    subagent: str
+    tool: str
+    model: str
+    time: float | None
+    usage: Usage
+
+
 class Message(NamedTuple):
     """The content of one entry. `time` is in epoch seconds, and `seconds` is its duration if that was recorded."""
 
@@ -297,6 +307,8 @@ class Message(NamedTuple):
     """This is the id of the entry that this one was copied from, if the copy was given an id of its own."""
     branch: str = ""
     """This is the git branch that was checked out. Only a reply has it, and only if the agent records it."""
+    subagent_requests: tuple[SubagentRequest, ...] = ()
+    """These are no part of `usage`. They count only for a subagent whose own log is missing."""
 
     def part(self, part_type: type[PartT]) -> PartT | None:
         for part in self.parts:

@@ -44,6 +44,8 @@ class UsageRecord(NamedTuple):
     loss: CacheLoss | None = None
     context_range: tuple[int, int] | None = None
     """A sum has the smallest and the largest context among its requests."""
+    subagent: str = ""
+    """This is the id of the subagent that made the request, if the log only repeats it."""
     tools: tuple[str, ...] = ()
     kind: Kind = Kind.ASSISTANT
     entry_id: str = ""
@@ -59,12 +61,12 @@ class UsageRecord(NamedTuple):
         return self.kind is Kind.ASSISTANT or not self.usage.is_empty
 
 
-def usage_record_of(entry: Entry, message: Message) -> UsageRecord | None:
+def usage_records_of(entry: Entry, message: Message) -> list[UsageRecord]:
     """A compaction has a record even without usage, because it explains why the next request found nothing cached."""
     if entry.kind not in SPENDING_KINDS or (message.usage is None and entry.kind not in _NEW_CONTEXT_KINDS):
-        return None
+        return []
     tools = [message.result.tool] if entry.kind is Kind.RESULT else [call.name for call in message.calls]
-    return UsageRecord(
+    own = UsageRecord(
         model=message.model,
         time=message.time,
         usage=message.usage or Usage(),
@@ -77,17 +79,22 @@ def usage_record_of(entry: Entry, message: Message) -> UsageRecord | None:
         length=entry.length,
         message=message if entry.kind in ROLLUP_KINDS else None,
     )
+    repeated = [
+        own._replace(model=model, time=time, usage=usage, subagent=subagent, tools=(tool,))
+        for subagent, tool, model, time, usage in message.subagent_requests
+    ]
+    return [own, *repeated]
 
 
 def usage_records_in(session: Session) -> list[UsageRecord]:
     entries = (entry for entry in session.entries if entry.kind in SPENDING_KINDS)
-    records = [record for entry in entries if (record := usage_record_of(entry, session.message(entry)))]
+    records = [record for entry in entries for record in usage_records_of(entry, session.message(entry))]
     return with_cache_losses(records, session.tree)
 
 
 def with_cache_losses(records: Sequence[UsageRecord], tree: Tree) -> list[UsageRecord]:
     """Compare each reply with the one before it on its own branch."""
-    by_index = {record.entry_index: record for record in records}
+    by_index = {record.entry_index: record for record in records if not record.subagent}
     last_reply: dict[int, UsageRecord | None] = {NO_PARENT: None}
     caching_models = {record.model for record in records if record.usage.cache_read or record.usage.cache_write}
     losses = {}
@@ -105,7 +112,7 @@ def with_cache_losses(records: Sequence[UsageRecord], tree: Tree) -> list[UsageR
 
 
 def _with_loss(record: UsageRecord, loss: CacheLoss | None) -> UsageRecord:
-    return record if record.loss == loss else record._replace(loss=loss)
+    return record if record.subagent or record.loss == loss else record._replace(loss=loss)
 
 
 def _loss(previous: UsageRecord, record: UsageRecord, tree: Tree) -> CacheLoss | None:

@@ -43,9 +43,11 @@ class SessionStats(NamedTuple):
 
     def document(self) -> Document:
         blocks: list[Block] = [*tables.totals(self.usage, self.cost.spends)]
+        spent = f"{self.family_usage.tokens:,} tokens · {words.cost(self.family_usage)}"
         if self.family_size > 1:
-            spent = f"{self.family_usage.tokens:,} tokens · {words.cost(self.family_usage)}"
             blocks.append(line(f"Its family of {self.family_size} sessions: {spent}"))
+        elif self.family_usage.tokens > self.usage.tokens and not self.part:
+            blocks.append(line(f"With its subagents, whose logs are missing: {spent}"))
         if self.breakdown.keys:
             blocks += self.breakdown.blocks()
         else:

@@ -48,7 +48,8 @@ def session_cost(prices: Prices, card: Card, session: Session, turns: Sequence[T
     entries = [entry for turn in turns for entry in turn.entries]
     if period.is_bounded:
         entries = [entry for entry in entries if period.contains(session.message(entry).time)]
-    records = {record.entry_index: record for record in usage_records_in(session) if record.is_spending}
+    own = (record for record in usage_records_in(session) if record.is_spending and not record.subagent)
+    records = {record.entry_index: record for record in own}
     spends = {entry: spend_of(prices, card, records[entry.index]) for entry in entries if entry.index in records}
     spent = {entry: spend.usage for entry, spend in spends.items()}
     usages_by_model: defaultdict[str, list[Usage]] = defaultdict(list)

@@ -76,7 +76,10 @@ class ClaudeCodeAssembler(Assembler):
                 return self._summary(piece, record)
             case "queue-operation":
                 self._queue.apply(piece, record)
-            case "progress" | "file-history-snapshot" | "file-history-delta" | "permission-mode":
+            case "progress":
+                self._note_subagent_request(record)
+                return None
+            case "file-history-snapshot" | "file-history-delta" | "permission-mode":
                 return None
         # Claude Code keeps its own state in records about the session as a whole, and each version has new kinds.
         is_state = "sessionId" in record and "uuid" not in record
@@ -134,6 +137,16 @@ class ClaudeCodeAssembler(Assembler):
             request = self._links.add_under(self._links.newest_descendant(reply), Kind.USAGE, entry_id, piece, {})
             request.facts["number"] = number
             reply.facts["side_requests"] = number + 1
+
+    def _note_subagent_request(self, record: Json) -> None:
+        """Some versions repeat a subagent's replies as the progress of its call. Every line of one has its usage."""
+        progress = as_object(record.get("data"))
+        message = as_object(as_object(progress.get("message")).get("message"))
+        subagent, usage = as_text(progress.get("agentId")), as_object(message.get("usage"))
+        reply, tools = self._callers.get(as_text(record.get("parentToolUseID")), (None, []))
+        if reply and subagent and usage:
+            request = subagent, tools[0], as_text(message.get("model")), as_text(record.get("timestamp")), usage
+            reply.facts.setdefault("subagent_requests", {})[as_text(message.get("id"))] = request
 
     def _new_reply(self, piece: Piece, record: Json) -> EntryDraft:
         if self._command and not self._is_command_answered_locally:

@@ -37,6 +37,21 @@ class _Outcome(TypedDict, total=False):
     annotations: Any
 
 
+class _SubagentMessage(TypedDict, total=False):
+    id: Any
+    model: Any
+    usage: Any
+
+
+class _SubagentRecord(TypedDict, total=False):
+    message: _SubagentMessage | str | None
+
+
+class _Progress(TypedDict, total=False):
+    agentId: Any
+    message: _SubagentRecord | str | None
+
+
 class ClaudeCodeRecord(TypedDict, total=False):
     """The fields of a record that the assembler reads."""
 
@@ -59,5 +74,7 @@ class ClaudeCodeRecord(TypedDict, total=False):
     attachment: Any
     customTitle: Any
     aiTitle: Any
+    parentToolUseID: Any
+    data: _Progress | str | None
     message: _ClaudeCodeMessage
     toolUseResult: _Outcome | str | list[Any] | None

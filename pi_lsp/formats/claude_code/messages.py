@@ -43,7 +43,8 @@ def message_from(records: list[Json], assembly: Assembly) -> Message:
 def _message(records: list[Json], assembly: Assembly) -> Message:
     kind, status, _, facts = assembly
     if kind is Kind.ASSISTANT:
-        return _reply(records, status, facts)._replace(branch=as_text(records[0].get("gitBranch")))
+        branch = as_text(records[0].get("gitBranch"))
+        return _reply(records, status, facts)._replace(branch=branch, subagent_requests=_subagent_requests(facts))
     if kind is Kind.USAGE:
         return _side_request(records[0], facts["number"])
     first, name = records[0], facts.get("name", "")
@@ -116,6 +117,14 @@ def _side_request(line: Json, number: int) -> Message:
     model = _full_name(as_text(request.get("model")) or as_text(message.get("model")))
     purpose = msg.Setting(as_text(request.get("type")).removesuffix("_message"))
     return Message(Kind.USAGE, as_time(line.get("timestamp")), (purpose,), model, _usage(request))
+
+
+def _subagent_requests(facts: Json) -> tuple[msg.SubagentRequest, ...]:
+    return tuple(
+        msg.SubagentRequest(subagent, tool, _full_name(model), as_time(time), _usage(counts) or Usage())
+        for subagent, tool, model, time, counts in facts.get("subagent_requests", {}).values()
+        if model != SYNTHETIC_MODEL
+    )
 
 
 def _usage(counts: Json) -> Usage | None:

@@ -106,6 +106,29 @@ def test_claude_codes_hour_long_writes_and_fast_mode(stats, home):
     assert stats(log.id)["estimatedCost"] == totals["estimatedCost"]
 
 
+def test_a_subagent_counts_from_its_own_log_or_else_from_its_parents_progress(stats, home):
+    write_settings()
+    parent = ClaudeLog()
+    parent.user("go")
+    parent.call("toolu_agent", "Agent", {"prompt": "look"})
+    parent.save_in(home / ".claude")
+    before = stats()["tokens"]
+    for reply_id, output in [("msg_a", 1), ("msg_a", 100_000), ("msg_b", 100_000)]:
+        message = {"id": reply_id, "model": "claude-haiku-4-5", "usage": {"output_tokens": output}}
+        progress = {"type": "agent_progress", "agentId": "a1b2c3d", "message": {"message": message}}
+        parent.add("progress", data=progress, parentToolUseID="toolu_agent")
+    parent.result("toolu_agent", "found", toolUseResult={"agentId": "a1b2c3d"})
+    parent.save_in(home / ".claude")
+    assert (stats()["tokens"], stats()["estimatedCost"]) == (before + 200_000, 1)
+    assert [row["tool"] for row in stats(by="tool")["rows"]] == ["Agent"]
+    assert (stats(parent.id)["tokens"], stats(parent.id)["family"]["estimatedCost"]) == (before, 1)
+    child = ClaudeLog(agent="a1b2c3d")
+    child.user("look")
+    claude_reply(child, "claude-haiku-4-5", output_tokens=300_000)
+    child.save_in(home / ".claude")
+    assert stats()["estimatedCost"] == stats(parent.id)["family"]["estimatedCost"] == 1.5
+
+
 def test_codexs_cached_input_and_service_tier(stats, home):
     write_settings()
     log = CodexLog()
