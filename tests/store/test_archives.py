@@ -41,7 +41,7 @@ def test_which_names_are_listed():
 
 def test_archives_are_listed_counted_and_searched(sessions):
     shutil.copytree(tools.RELATIVES / "archived", sessions / "archived")
-    assert "$321.00 in all" in text("stats")
+    assert "$321.00 recorded" in text("stats")
     assert data("search", pattern="marmalade")["hits"]
     shutil.copy(ZSTD, sessions)
     shutil.copy(PAGE, sessions)

@@ -40,7 +40,7 @@ class LostCache(NamedTuple):
 
     @property
     def extra(self) -> float:
-        return sum(turn.extra or 0 for turn in self.turns)
+        return sum((turn.extra or 0.0 for turn in self.turns), 0.0)
 
     def sections(self, session_cells: Callable[[Card], dict[str, Span]] = lambda _: {}) -> Iterator[Section]:
         """`session_cells` gives the columns that name a turn's session, by their headings."""

@@ -78,7 +78,8 @@ class StoreStats(NamedTuple):
         }
 
     def _overview(self, usage: Usage) -> Iterator[Block]:
-        hint = worded(terminal=f"For tables, add --by {', '.join(_KEYS_OFFERED)}.", editor="")
+        keys = ", ".join(_KEYS_OFFERED)
+        hint = worded(terminal=f"For tables, add --by {keys}.", editor="", agent=f"For tables, set `by` to {keys}.")
         if hint and self.spends and not self.breakdown.keys:
             yield line(Faint(hint))
         yield from period_chart(self.spends, tables.measure_for(usage), self.period, time.time())
