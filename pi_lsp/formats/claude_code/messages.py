@@ -43,7 +43,8 @@ def message_from(records: list[Json], assembly: Assembly) -> Message:
 def _message(records: list[Json], assembly: Assembly) -> Message:
     kind, status, _, facts = assembly
     if kind is Kind.ASSISTANT:
-        return _reply(records, status, facts)._replace(branch=as_text(records[0].get("gitBranch")))
+        branch = as_text(records[0].get("gitBranch"))
+        return _reply(records, status, facts)._replace(branch=branch, subagent_requests=_subagent_requests(facts))
     if kind is Kind.USAGE:
         return _side_request(records[0], facts["number"])
     first, name = records[0], facts.get("name", "")
@@ -118,8 +119,20 @@ def _side_request(line: Json, number: int) -> Message:
     return Message(Kind.USAGE, as_time(line.get("timestamp")), (purpose,), model, _usage(request))
 
 
+def _subagent_requests(facts: Json) -> tuple[msg.SubagentRequest, ...]:
+    return tuple(
+        msg.SubagentRequest(subagent, tool, _full_name(model), as_time(time), _usage(counts) or Usage())
+        for subagent, tool, model, time, counts in facts.get("subagent_requests", {}).values()
+        if model != SYNTHETIC_MODEL
+    )
+
+
 def _usage(counts: Json) -> Usage | None:
-    return unpriced_usage(*(as_int(counts.get(field)) or 0 for field in _COUNTS)) if counts else None
+    if not counts:
+        return None
+    tokens = (as_int(counts.get(field)) or 0 for field in _COUNTS)
+    for_an_hour = as_int(as_object(counts.get("cache_creation")).get("ephemeral_1h_input_tokens")) or 0
+    return unpriced_usage(*tokens, for_an_hour=for_an_hour, tier=as_text(counts.get("speed")))
 
 
 def _full_name(model: str) -> str:
