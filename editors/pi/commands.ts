@@ -41,6 +41,7 @@ interface Hit {
   time: string | null;
   cwd: string;
   agent: string;
+  fix?: { summary: string } | null;
 }
 
 const MORE_SESSIONS = "More sessions match. Add words to the command to find them.";
@@ -55,7 +56,7 @@ export function addCommands(pi: ExtensionAPI): void {
     });
   }
   add("session-pick", "Put a reference to an earlier session of this project into the prompt", pick);
-  add("session-recall", "Find an earlier turn from a few words, then refer to it, fork or retry", recall);
+  add("session-recall", "Find an earlier turn from a few words or an error, then refer to it, fork or retry", recall);
   add("session-fork", "Choose a session and a turn, then refer to it, fork or retry", fork);
   add("session-repair", "Go on in a fork of this session without what the provider rejects", repair);
 }
@@ -95,7 +96,12 @@ async function recall(typed: string, context: ExtensionCommandContext): Promise<
   }
   const rows = found.hits.map((hit) => {
     const facts = [localTime(hit.time), hit.turn, project(hit.cwd), ...agentOf(hit, found.hits)];
-    return { value: hit, title: hit.title, facts, passage: hit.snippet };
+    return {
+      value: hit,
+      title: hit.title,
+      facts,
+      passage: hit.fix ? `${hit.snippet} → ${hit.fix.summary}` : hit.snippet,
+    };
   });
   const hit = await choose(context, { heading: `Turns about “${words}”`, rows, remark: found.partial });
   if (hit) {

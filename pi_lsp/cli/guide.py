@@ -32,7 +32,7 @@ EXAMPLES = (
     Example("recall invalid theme crash", "search by words you remember", in_overview=True),
     Example("recall flaky test --cwd . --since 2w", "in this folder, in the last two weeks"),
     Example("""recall '"rate limit"' retry""", "require an exact phrase"),
-    Example('recall "$(make 2>&1 | tail)"', "where this error came up, and its fix"),
+    Example("recall 'sh: jq: command not found'", "where an error came up, and its fix"),
     Example("search 'ECONNRESET'", "exact text, ignoring case"),
     Example("search 'TODO|FIXME' --regex --in last", "a regex, in the newest session"),
     Example("find --since yesterday --cwd .", "recent sessions here", in_overview=True),

@@ -1,22 +1,35 @@
 """Offers a page's period and project as buttons, which show the same view again in place."""
 
-from pi_lsp.document import choices
-from pi_lsp.document.blocks import Box, Line, Role, Span, Strong, line
+from typing import NamedTuple
+
+from pi_lsp.base.values import Json
+from pi_lsp.document.blocks import Choice, Line, Span, Strong, line
 from pi_lsp.operation.filters import FilterParams
 from pi_lsp.store import Store
 from pi_lsp.store.filters import whole_project
 
 _PERIODS = {"Today": "today", "7 days": "7d", "30 days": "30d", "All time": ""}
+_FILTERS = ("since", "until", "cwd", "agent", "branch")
 
 
-def filter_buttons(store: Store, params: FilterParams, view: str, **arguments: str | bool) -> Box:
-    since, until, cwd = params.since, params.until, params.cwd
-    arguments |= {"inPlace": True, "agent": params.agent, "branch": params.branch}
-    kept = {name: value for name, value in arguments.items() if value}
-    periods: list[Span] = [
-        Strong(name) if (start, "") == (since, until) else choices.view(name, view, "", since=start, cwd=cwd, **kept)
-        for name, start in _PERIODS.items()
-    ]
-    name, folder = ("All projects", "") if cwd else ("This project", whole_project(store.folders[0]))
-    scope = choices.view(name, view, folder, since=since, until=until, cwd=folder, **kept)
-    return Box(Role.BUTTONS, [Line(periods), line(scope)])
+class FilterButtons(NamedTuple):
+    """The buttons of one page. `arguments` are those of the view, with its name, apart from the filters."""
+
+    store: Store
+    filters: FilterParams
+    arguments: Json
+
+    def lines(self) -> list[Line]:
+        periods = [self.button(name, since=start, until="") for name, start in _PERIODS.items()]
+        if self.filters.cwd:
+            return [Line(periods), line(self.button("All projects", cwd=""))]
+        project = whole_project(self.store.folders[0])
+        return [Line(periods), line(self.button("This project", project, cwd=project))]
+
+    def button(self, name: str, hint: str = "", **changes: str) -> Span:
+        """Return a button for this page with some arguments changed, or only its name if that changes nothing."""
+        current = self.arguments | {field: getattr(self.filters, field) for field in _FILTERS}
+        if current | changes == current:
+            return Strong(name)
+        given = {field: value for field, value in (current | changes).items() if value}
+        return Choice(name, "view", {"inPlace": True, **given}, hint)

@@ -9,7 +9,7 @@ from pi_lsp.audience import worded
 from pi_lsp.base.period import Period
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Block, Box, Choice, Document, Faint, Line, Role, Span, Strong, line
+from pi_lsp.document.blocks import Block, Box, Document, Faint, Line, Role, line
 from pi_lsp.family.spending import Spend, spending
 from pi_lsp.family.titles import own_prompts
 from pi_lsp.features.cost import tables, top_sessions
@@ -21,15 +21,14 @@ from pi_lsp.features.cost.rows import Breakdown, breakdown_of, groups_data, pars
 from pi_lsp.operation import filters
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import usage_data
+from pi_lsp.operation.filter_buttons import FilterButtons
 from pi_lsp.search.index import read_index
 from pi_lsp.search.usage_records import IndexedUsage
 from pi_lsp.session import Usage
 from pi_lsp.session.usage import total
 from pi_lsp.store import Listing
-from pi_lsp.store.filters import whole_project
 
 _DEFAULT_KEYS_FOR_A_PERIOD = ["project", "session"]
-_PERIODS = {"Today": "today", "7 days": "7d", "30 days": "30d", "All time": ""}
 _KEYS_OFFERED = ("project", "model", "agent", "day", "month", "branch", "tool", "session")
 
 
@@ -44,13 +43,13 @@ class StoreStats(NamedTuple):
     grouping: Grouping
     lost: LostCache
     breakdown: Breakdown
-    project_folder: str
+    buttons: FilterButtons
     skipped_note: str
     """This note says that logs of disabled agents were skipped. It is empty unless few sessions matched."""
 
     def document(self) -> Document:
         usage = total(spend.usage for spend in self.spends)
-        blocks: list[Block] = [self._buttons(), *tables.totals(usage, self.spends)]
+        blocks: list[Block] = [self._button_rows(), *tables.totals(usage, self.spends)]
         filter_text = filters.describe_filters(self.params)
         if filter_text and not self.sessions:
             blocks.append(line("No session matches. Widen the period, or drop a filter."))
@@ -86,22 +85,12 @@ class StoreStats(NamedTuple):
         yield from top_sessions.sessions_section(self.listing, top_sessions.most_expensive(self.spends))
         yield from self.lost.sections(partial(top_sessions.session_cells, self.listing))
 
-    def _buttons(self) -> Box:
-        periods = [self._button(name, since=start, until="") for name, start in _PERIODS.items()]
-        if self.params.cwd:
-            scope = self._button("All projects", cwd="")
-        else:
-            scope = self._button("This project", self.project_folder, cwd=self.project_folder)
-        views = [self._button("Overview", by=""), *(self._button(f"By {key}", by=key) for key in _KEYS_OFFERED)]
-        return Box(Role.BUTTONS, [Line(periods), line(scope), Line(views)])
-
-    def _button(self, name: str, hint: str = "", **changes: str) -> Span:
-        """Return a button for this page with some parameters changed, or only its name if that changes nothing."""
-        current = {field: getattr(self.params, field) for field in ("since", "until", "cwd", "agent", "branch", "by")}
-        if current | changes == current:
-            return Strong(name)
-        given = {field: value for field, value in (current | changes).items() if value}
-        return Choice(name, "view", {"view": "stats", "inPlace": True, **given}, hint)
+    def _button_rows(self) -> Box:
+        views = [
+            self.buttons.button("Overview", by=""),
+            *(self.buttons.button(f"By {key}", by=key) for key in _KEYS_OFFERED),
+        ]
+        return Box(Role.BUTTONS, [*self.buttons.lines(), Line(views)])
 
 
 def store_stats(caller: Caller, params: StatsParams) -> StoreStats:
@@ -119,9 +108,7 @@ def store_stats(caller: Caller, params: StatsParams) -> StoreStats:
     with read_index(store.cache_dir) as index:
         # Every file is included, so that what a fork copied from a filtered-out session is not counted as its own.
         all_spends = spending(store, listing, listing.files, IndexedUsage(index, period, itemised))
-        spends = [spend for spend in all_spends if spend.card.path in selected_paths and period.contains(spend.time)]
-        if on_branch is not None:
-            spends = [spend for spend in spends if any(one.contains(spend.time) for one in on_branch[spend.card.path])]
+        spends = [one for one in all_spends if one.card.path in selected_paths and selection.covers(one.card, one.time)]
         caller.unindexed_bytes = index.backlog(listing.files)
     spenders = {spend.card.path for spend in spends}
     idle = [card for card in selection.sessions(listing) if card.path not in spenders]
@@ -139,6 +126,6 @@ def store_stats(caller: Caller, params: StatsParams) -> StoreStats:
         grouping=grouping,
         lost=lost_cache(store.prices, spends),
         breakdown=breakdown_of(listing, grouping, keys, spends, idle, period),
-        project_folder=whole_project(store.folders[0]),
+        buttons=FilterButtons(store, params, {"view": "stats", "by": params.by}),
         skipped_note=filters.note_on_thin_answer(listing, params, sessions),
     )

@@ -14,7 +14,7 @@ from pi_lsp.search.recall.table import TurnTable
 _COMMON_WORD_TURNS = 200
 
 _GIST_WEIGHT = 0.3
-_PREVIOUS_TURN_WEIGHT = 0.15  # an answer often lacks the words that led to it
+_PREVIOUS_TURN_WEIGHT = 0.6  # an answer often lacks the words that led to it
 _REPLY_WEIGHT = 0.08  # BM25 holds all of a long turn's work against it
 _CHARS_PER_WORD = 6
 _SESSION_WEIGHT = 0.25
@@ -111,7 +111,8 @@ class _TableScorer:
         for turn, previous, reply_size in self._table.shapes(self._top_turns(count)):
             file, opener = self._places[turn]
             words = frozenset([word for word, scores in self._scores_by_word if turn in scores])
-            context = _PREVIOUS_TURN_WEIGHT * self._scores.get(previous or 0, 0)
+            lacking = (scores for _, scores in self._scores_by_word if turn not in scores)
+            context = _PREVIOUS_TURN_WEIGHT * sum(scores.get(previous or 0, 0) for scores in lacking)
             fullness = _REPLY_WEIGHT * query_weight * log(1 + reply_size / _CHARS_PER_WORD)
             ranked.append(RankedTurn(self._total(turn) + context + fullness, self._table.paths[file], opener, words))
         return ranked

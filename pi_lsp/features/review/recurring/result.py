@@ -7,12 +7,13 @@ from typing import NamedTuple
 from pi_lsp.audience import worded
 from pi_lsp.base.values import Json
 from pi_lsp.document import words
-from pi_lsp.document.blocks import Block, Document, Faint, line
+from pi_lsp.document.blocks import Block, Box, Document, Faint, Role, line
 from pi_lsp.features.review.recurring.groups import groups_of, trend_of
 from pi_lsp.features.review.recurring.view import GroupView, note_on
 from pi_lsp.operation import filters
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import fix_fields, spot_fields, time_or_null
+from pi_lsp.operation.filter_buttons import FilterButtons
 from pi_lsp.search.incidents.history import history_of
 from pi_lsp.search.incidents.incident import Occurrence
 from pi_lsp.search.index import read_index
@@ -35,10 +36,8 @@ class Recurring(NamedTuple):
     def document(self) -> Document:
         blocks: list[Block] = list(self._remarks())
         if self.for_page:
-            from pi_lsp.operation.filter_buttons import filter_buttons
-
-            offers = filter_buttons(self.store, self.params, "review", recurring=True)
-            blocks = [offers, *blocks, *map(GroupView.card, self.shown, self.notes())]
+            buttons = FilterButtons(self.store, self.params, {"view": "review", "recurring": True})
+            blocks = [Box(Role.BUTTONS, buttons.lines()), *blocks, *map(GroupView.card, self.shown, self.notes())]
         elif self.shown:
             advice = worded(terminal="Add --notes to print them as notes for AGENTS.md.", editor="")
             blocks += [*map(GroupView.text, self.shown), *([line(""), line(Faint(advice))] if advice else [])]
