@@ -33,7 +33,7 @@ def busy_pi_log():
     build.user("round the total")
     build.tool("read", {"path": "cart.py"}, "total = net\n")
     _, edited = build.tool("edit", {"path": "cart.py", "oldText": "total = net", "newText": "total = round(net)"})
-    build.tool("bash", {"command": "pytest"}, "1 failed, 2 passed in 0.1s", error=True)
+    build.tool("bash", {"command": "pytest"}, "E   KeyError: net\n1 failed, 2 passed in 0.1s", error=True)
     build.tool("bash", {"command": "mise run lint"}, "[lint:go] $ golangci-lint run\n0 issues.")
     build.leaf = edited
     commands = ["sed -i s/net/gross/ tax.py", "git commit -qm Round", "./verify"]

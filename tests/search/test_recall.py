@@ -361,3 +361,35 @@ def test_completion_does_not_depend_on_what_was_typed_before(sessions):
     assert not offered("zircon", caller)
     growing.chat("add zircons").save_in(sessions)
     assert [one.text for one in offered("zircons", caller)] == [f"#{growing.id}"]
+
+
+@pytest.mark.parametrize(
+    ("slip", "word"),
+    [("kuberentes", "kubernetes"), ("qourum", "quorum"), ("chekcsumm", "checksum"), ("ratelimit", "rate limit")],
+)
+def test_a_slip_is_corrected_and_named(sessions, ask, slip, word):
+    said(sessions, "something else", f"what about the {word} here?")
+    assert [hit["turn"] for hit in ask(f"{slip} ")] == ["T001"]
+    answer = data("recall", query=f"{slip} ")
+    assert (answer["corrections"], answer["note"]) == ({slip: word}, f"Read '{slip}' as '{word}'.")
+
+
+@pytest.mark.parametrize("query", ["scrap ", '"qourum"', "quorun "])
+def test_a_real_word_a_phrase_and_a_word_of_an_output_are_no_slips(sessions, ask, query):
+    build = Build()
+    build.user("scrape the quorum")
+    build.tool("bash", {"command": "ls"}, "quorun")
+    build.save_in(sessions)
+    assert [hit for hit in ask(query) if hit["score"]] == []
+    assert data("recall", query=query)["corrections"] == {}
+
+
+def test_the_turn_that_settles_a_subject_comes_before_one_that_mentions_it(sessions, ask):
+    filler = "More words about other things follow here. " * 12
+    build = Build()
+    build.user("What did you decide?")
+    build.assistant(f"We keep the ledger in sqlite. {filler}")
+    build.user("What else is there?")
+    build.assistant(f"{filler} We keep the ledger in sqlite.")
+    build.save_in(sessions)
+    assert [hit["turn"] for hit in ask("ledger sqlite")] == ["T000", "T001"]

@@ -34,7 +34,7 @@ _STARTS_WITH_A_NAME = lazy_regex(rf"\n((?:{SHELL_PREFIX}|{_ANNOUNCEMENT}|[a-z][\
 _LOCATED = lazy_regex(r"(?:\[[\w:-]++\] |vet: )?\S+\.\w++(?::\d++:\d++|\(\d++,\d++\)):? \S|\d++:\d++ ++error |E {3}")
 _SAYS_NOTHING = lazy_regex(
     r"(?i)(?:\[[\w:-]++\] )?(?:=== RUN|--- (?:PASS|SKIP)|ok\s|\(pass\)|[✓✔√+]|-(?!--)|//|\d++ ?[|│]|at \S|test .* ok$"
-    r"|Traceback \(most|FAIL(?:\t|$)|Found \d++ error|\W*+\d++ (?:errors?|fail\w*+|pass\w*+|issues?)\b|warning\b"
+    r"|Traceback \(most|File \"|FAIL(?:\t|$)|Found \d++ error|\W*+\d++ (?:errors?|fail\w*+|pass\w*+|issues?)\b|warning\b"
     r"|(?:Error: |Command |Process )?exit(?:ed with)?[ _](?:code|status)|\(no output\)|ERROR task failed|error:$"
     r"|error: (?:script )?\"[^\"]++\" exited|Script (?:failed|error)|Wall time|Output:$|\S*+ ?\*\*\* \[.*Error \d)"
 )
@@ -102,7 +102,9 @@ def _of_commands(step: Step) -> tuple[list[str], list[str]]:
     suspects = [line for line in printed if ERROR_WORD.search(line) and not _LOOKS_LIKE_CODE.search(line)]
     obstacles = list(filter(is_an_obstacle, [*own, *suspects]))
     announced = list(filter(_ANNOUNCED.match, printed))
-    rest = printed if len(printed) <= _SHORT_OUTPUT_LINES else ()
+    # In a short output, what follows the error explains it. What precedes it may be a stack, or other work.
+    start = printed.index(suspects[0]) if suspects else 0
+    rest = printed[start:] if len(printed) <= _SHORT_OUTPUT_LINES else ()
     lines = _distinct([*obstacles, *own, *announced, *filter(_LOCATED.match, printed), *suspects, *rest])
     return lines, _telling(step, lines)
 

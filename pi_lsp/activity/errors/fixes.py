@@ -71,7 +71,7 @@ def _file_of(step: Step, error: str) -> str:
 
 
 def _quoted(step: Step, about: Command | None) -> str:
-    text = step.call.command.removeprefix(f"cd {step.cwd} && ")
+    text = step.call.command.removeprefix(f"cd {step.cwd} && ").removeprefix(f"cd {step.cwd}; ")
     if about and (len(text) > _LONGEST_CALL or "\n" in text):
         text = max(_pieces(step), key=lambda piece: (about.name in piece, sum(word in piece for word in about.words)))
     if len(step.cwd) > 1:

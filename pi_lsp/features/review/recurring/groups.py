@@ -7,7 +7,8 @@ from pi_lsp.search.incidents.incident import Occurrence
 from pi_lsp.store import Card
 
 _FEWEST_SESSIONS = 2
-_CHANCE_OF_A_LULL = 0.05
+_LIKELY_A_LULL = 0.3
+_HARDLY_A_LULL = 0.05
 
 
 class Group(NamedTuple):
@@ -47,7 +48,16 @@ class Trend(NamedTuple):
     """Whether an error still happens, going by the later sessions of the same agents in the same projects."""
 
     sessions_since: int
-    seems_over: bool
+    chance_of_a_lull: float = 1
+    """At the error's old rate, this is the chance that so many sessions in a row go without it."""
+
+    @property
+    def is_current(self) -> bool:
+        return self.chance_of_a_lull >= _LIKELY_A_LULL
+
+    @property
+    def seems_over(self) -> bool:
+        return self.chance_of_a_lull < _HARDLY_A_LULL
 
 
 def groups_of(occurrences: Iterable[Occurrence]) -> list[Group]:
@@ -63,16 +73,15 @@ def groups_of(occurrences: Iterable[Occurrence]) -> list[Group]:
 
 
 def trend_of(group: Group, sessions: Sequence[Card], project_of: Callable[[Card], str]) -> Trend:
-    """It seems over once so many sessions went without it that, at its old rate, this is unlikely to be luck."""
     if not group.times:
-        return Trend(0, seems_over=False)
+        return Trend(0)
     places = {(one.card.agent, project_of(one.card)) for one in group.sessions}
     alike = [card for card in sessions if (card.agent, project_of(card)) in places]
     since = sum((card.created or 0) > group.times[0] for card in alike)
     until_then = sum(card.last_active >= group.times[-1] for card in alike) - since
     # The period begins and ends with the error, which makes it look more frequent than it is.
     rate = (len(group.sessions) - 1) / (max(until_then, len(group.sessions)) + 1)
-    return Trend(since, seems_over=(1 - rate) ** since < _CHANCE_OF_A_LULL)
+    return Trend(since, (1 - rate) ** since)
 
 
 def _clarity(occurrence: Occurrence) -> tuple[float, int]:

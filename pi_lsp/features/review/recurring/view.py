@@ -18,7 +18,6 @@ from pi_lsp.document.blocks import (
     Section,
     Span,
     Tone,
-    buttons,
     item,
     line,
 )
@@ -58,8 +57,8 @@ class GroupView(NamedTuple):
         sessions = self.group.sessions
         title = f"Where it happened: {words.count(len(sessions), 'session')}"
         fold = Fold(Role.PLAIN, self.group.summary, [title], list(self._session_rows(sessions)))
-        copy = buttons(Choice("Copy as a note for AGENTS.md", "copyText", {"text": note}, _COPY_HINT))
-        role = Role.SETTLED_FINDING if self.trend.seems_over else Role.FINDING
+        copy = line(Choice("Copy as a note for AGENTS.md", "copyText", {"text": note}, _COPY_HINT))
+        role = Role.FINDING if self.trend.is_current else Role.SETTLED_FINDING
         return Section(self.group.summary, [Box(role, [figures, *self._example(), fold, copy])])
 
     def _figures(self) -> str:
@@ -69,7 +68,9 @@ class GroupView(NamedTuple):
         return words.joined(*counts, tokens, group.seconds and words.duration(group.seconds))
 
     def _trend_badge(self) -> Badge:
-        return Badge("seems over", Tone.GOOD) if self.trend.seems_over else Badge("still happens", Tone.BAD)
+        if self.trend.is_current:
+            return Badge("still happens", Tone.BAD)
+        return Badge("seems over", Tone.GOOD) if self.trend.seems_over else Badge("not seen lately")
 
     def _trend_hint(self) -> str:
         if not self.group.times:
@@ -85,7 +86,7 @@ class GroupView(NamedTuple):
         yield item(Faint("Example: "), Mono(incident.call), " ", self._link(occurrence, incident.spot), target=failed)
         yield item(Faint("Printed: "), Mono(error), target=failed)
         if fix := incident.fix:
-            yield item(Faint("Worked next: "), fix.summary, " ", self._link(occurrence, fix.spot))
+            yield item(Faint("What helped: "), fix.summary, " ", self._link(occurrence, fix.spot))
         else:
             yield item(Faint("No later step is seen to overcome it."))
 
@@ -112,5 +113,5 @@ def note_on(group: Group) -> Item:
     spans: list[Span] = [f"Seen in {sessions}: ", Mono(error), ", for example from ", Mono(incident.call), "."]
     if incident.fix:
         parts = enumerate(incident.fix.summary.split("`"))
-        spans += [" What worked next: ", *(Mono(part) if position % 2 else part for position, part in parts), "."]
+        spans += [" What helped: ", *(Mono(part) if position % 2 else part for position, part in parts), "."]
     return item(*spans, target=occurrence.ref(incident.spot))

@@ -1,0 +1,175 @@
+"""A pasted error finds the turns that printed it, and the step that overcame it."""
+
+import pytest
+
+from pi_lsp.activity.errors.wording import pattern_of
+from pi_lsp.errors import NotFoundError
+from pi_lsp.operation.typed_filters import split_filters
+from tests.support.perform import data, perform, text
+from tests.support.work import Work
+
+NO_PORT = "Error: listen EADDRINUSE: address already in use 127.0.0.1:3000"
+NO_MODULE = """Traceback (most recent call last):
+  File "/home/dev/shop/cart.py", line 3, in <module>
+ModuleNotFoundError: No module named "yaml\""""
+
+
+@pytest.fixture(params=["from the logs", "from the index"])
+def ask(request):
+    def hits(query="", **values):
+        if request.param == "from the index":
+            perform("index")
+        return data("recall", query=query, **values)["hits"]
+
+    return hits
+
+
+def started(seed=0):
+    work = Work(seed, hour=seed)
+    work.user("Make it run")
+    return work
+
+
+def test_another_folder_and_other_numbers_find_the_error_before_talk_about_it(sessions, ask):
+    talk = started(1)
+    talk.chat("Which module reads the yaml file? Is a module named cart in the traceback of the last call?")
+    talk.save_in(sessions)
+    work = started()
+    failed = work.bash("python cart.py", NO_MODULE, error=True)
+    work.bash("pip install pyyaml", "Successfully installed pyyaml-6.0")
+    fixed = work.bash("python cart.py", "total: 3")
+    work.save_in(sessions)
+    (hit,) = ask(NO_MODULE.replace("/home/dev/shop/cart.py", "/srv/app/main.py").replace("3", "118"))
+    assert (hit["session"], hit["entry"], hit["snippet"]) == (work.id, failed, NO_MODULE.split("\n")[-1])
+    assert hit["fix"]["entry"] == fixed
+    assert hit["fix"]["summary"] == "Ran `pip install pyyaml`; then `python cart.py` worked"
+
+
+def test_a_failing_check_is_fixed_where_the_review_says_so(sessions, ask):
+    work = started()
+    work.bash("go test ./...", "./cart.go:9:2: undefined: roundTotal\nFAIL\tshop [build failed]", error=True)
+    work.edit("cart.go", "a", "b")
+    work.bash("go test ./...", "--- FAIL: TestTax (0.00s)\nFAIL\tshop\t0.1s", error=True)
+    work.edit("tax.go", "a", "b")
+    work.bash("go test ./...", "ok  \tshop\t0.2s")
+    path = work.save_in(sessions)
+    fix = ask("internal/x/order.go:71:14: undefined: roundTotal")[0]["fix"]
+    assert fix["summary"] == "Changed cart.go, tax.go; then `go test ./...` passed"
+    assert fix["entry"] == data("review", session=str(path))["findings"][0]["mendedBy"]["entry"]
+
+
+def test_an_error_that_a_pipe_hid_is_found_but_not_one_in_a_file_that_was_read(sessions, ask):
+    reading = started(1)
+    reading.bash("cat notes.txt", "zsh: no matches found: --include=*.py")
+    reading.save_in(sessions)
+    work = started()
+    work.bash("grep -rn total . --include=*.go | head", "(eval):1: no matches found: --include=*.go")
+    work.bash("grep -rn total . --include='*.go' | head", "cart.go:1:total")
+    work.save_in(sessions)
+    (hit,) = ask("zsh: no matches found: --include=*.ts")
+    assert hit["session"] == work.id
+    assert hit["fix"]["summary"] == "`grep -rn total . --include='*.go' | head` worked"
+
+
+def test_an_occurrence_that_was_overcome_comes_before_a_newer_one(sessions, ask):
+    older, newer = started(0), started(1)
+    for work in (older, newer):
+        work.bash("node server.js", NO_PORT, error=True)
+    older.bash("PORT=4000 node server.js", "listening")
+    newer.bash("ls", "server.js")
+    for work in (older, newer):
+        work.save_in(sessions)
+    hits = ask(NO_PORT.replace("3000", "8080"))
+    assert [(hit["session"], bool(hit["fix"])) for hit in hits] == [(older.id, True), (newer.id, False)]
+    assert "No later step is seen to overcome it." in text("recall", query=NO_PORT)
+
+
+def test_a_success_on_another_branch_is_no_fix(sessions, ask):
+    work = started()
+    start = work.leaf
+    work.bash("node server.js", NO_PORT, error=True)
+    work.leaf = start
+    work.bash("node server.js", "listening")
+    work.save_in(sessions)
+    assert [hit["fix"] for hit in ask(NO_PORT)] == [None]
+
+
+def test_reading_another_file_does_not_overcome_a_missing_one(sessions, ask):
+    work = started()
+    work.bash("cat src/shop/tax.py", "cat: src/shop/tax.py: No such file or directory", error=True)
+    work.bash("cat src/shop/cart.py", "total = 1")
+    found = work.bash("cat src/shop/old/tax.py", "rate = 1")
+    work.save_in(sessions)
+    assert ask("cat: lib/tax.py: No such file or directory")[0]["fix"]["entry"] == found
+
+
+def test_a_fix_that_is_appended_later_reaches_the_index(sessions):
+    work = started()
+    work.bash("node server.js", NO_PORT, error=True)
+    work.save_in(sessions)
+    perform("index")
+    fixed = work.bash("PORT=4000 node server.js", "listening")
+    work.save_in(sessions)
+    before = data("recall", query=NO_PORT)["hits"]
+    perform("index")
+    assert before == data("recall", query=NO_PORT)["hits"]
+    assert before[0]["fix"]["entry"] == fixed
+
+
+def test_the_error_at_the_end_of_a_long_paste_is_found(sessions, ask):
+    work = started()
+    failed = work.bash("node server.js", NO_PORT, error=True)
+    work.save_in(sessions)
+    chatter = "\n".join(f"compiled module{letter}{other}" for letter in "abcdefgh" for other in "abcdefgh")
+    assert ask(f"{chatter}\n{NO_PORT}")[0]["entry"] == failed
+
+
+def test_an_unknown_error_is_not_taken_for_one_that_starts_alike(sessions, ask):
+    work = started()
+    work.bash("python cart.py", NO_MODULE, error=True)
+    work.save_in(sessions)
+    hits = ask(NO_MODULE.replace('ModuleNotFoundError: No module named "yaml"', "ZeroDivisionError: division by zero"))
+    assert [hit for hit in hits if "fix" in hit] == []
+
+
+def test_an_entry_finds_the_other_occurrences_of_its_error(sessions, ask):
+    earlier, now = started(0), started(1)
+    earlier.bash("node server.js", NO_PORT, error=True)
+    earlier.save_in(sessions)
+    failed = now.bash("npm start", NO_PORT, error=True)
+    fine = now.bash("ls", "server.js")
+    path = now.save_in(sessions)
+    assert [hit["session"] for hit in ask(like=f"{path}:{failed}")] == [earlier.id]
+    with pytest.raises(NotFoundError, match="shows no error"):
+        ask(like=f"{path}:{fine}")
+
+
+@pytest.mark.parametrize(
+    ("typed", "words", "filters"),
+    [
+        ("loop until:done", "loop until:done", {}),
+        ("since:7d error: no branch:main here", "error: no branch:main here", {"since": "7d"}),
+        ("error: bad cwd:/tmp given until:2026-06", "error: bad cwd:/tmp given ", {"until": "2026-06"}),
+        ("flaky branch:main test", "flaky test", {"branch": "main"}),
+    ],
+)
+def test_what_only_looks_like_a_filter_is_a_word(typed, words, filters):
+    assert split_filters(typed, "/") == (words, filters)
+
+
+@pytest.mark.parametrize(
+    ("line", "pattern"),
+    [
+        ("(eval):1: no matches found: --include=*.go", "zsh: no matches found: …"),
+        ("zsh:12: no matches found: src/**/a?.ts", "zsh: no matches found: …"),
+        ("/bin/bash: line 1: jq: command not found", "bash: jq: command not found"),
+        (
+            "go: writing stat cache: open /Users/x/go/v1.2.info: operation not permitted",
+            "open …: operation not permitted",
+        ),
+        ("sed: src/a/tax.py: No such file or directory", "tax.py: no such file or directory"),
+        ("[lint] fatal: no upstream configured for branch 'fix-7'", "fatal: no upstream configured for branch …"),
+    ],
+)
+def test_a_pattern_keeps_what_tells_errors_apart(line, pattern):
+    assert pattern_of(line) == pattern
