@@ -1,3 +1,3 @@
 """Read, search and fork the sessions of Pi, Claude Code and Codex."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

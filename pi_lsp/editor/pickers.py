@@ -79,7 +79,7 @@ def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> PickerRows:
     named = matching.by_start_of_name(found.listing, (hit.card for hit in found.answer.hits), text).exact
     rows = list(map(_session_row, find.behind_git_name(caller.store, find.FindParams(text, **filters))))
     for hit in sorted(found.answer.hits, key=lambda hit: named.index(hit.card) if hit.card in named else len(named)):
-        turn = f"{hit.turn} {source_label(hit.kind, hit.is_work)}"
+        turn = f"{hit.turn} {source_label(hit)}"
         where = words.joined(words.date(hit.time), file_name(hit.card.cwd), turn)
         agent, mark = found.listing.agent_label(hit.card), found.listing.mark(hit.card)
         detail = words.one_line(words.joined(mark, agent, where, found.title(hit)))

@@ -132,6 +132,14 @@ def test_an_unknown_error_is_not_taken_for_one_that_starts_alike(sessions, ask):
     assert [hit for hit in hits if "fix" in hit] == []
 
 
+def test_another_missing_program_is_only_a_similar_error(sessions, ask):
+    work = started()
+    work.bash("jq . a.json", "zsh: command not found: jq", error=True)
+    work.save_in(sessions)
+    assert [ask(f"zsh:3: command not found: {name}")[0]["sameError"] for name in ("jq", "go")] == [True, False]
+    assert "similar error" in text("recall", query="zsh: command not found: go")
+
+
 def test_an_entry_finds_the_other_occurrences_of_its_error(sessions, ask):
     earlier, now = started(0), started(1)
     earlier.bash("node server.js", NO_PORT, error=True)

@@ -33,10 +33,16 @@ _ANNOUNCED = lazy_regex(rf"{_ANNOUNCEMENT}| ?! \[(?:remote )?rejected\]|CONFLICT
 _STARTS_WITH_A_NAME = lazy_regex(rf"\n((?:{SHELL_PREFIX}|{_ANNOUNCEMENT}|[a-z][\w-]{{0,20}}+: )[^\n]*+)")
 _LOCATED = lazy_regex(r"(?:\[[\w:-]++\] |vet: )?\S+\.\w++(?::\d++:\d++|\(\d++,\d++\)):? \S|\d++:\d++ ++error |E {3}")
 _SAYS_NOTHING = lazy_regex(
-    r"(?i)(?:\[[\w:-]++\] )?(?:=== RUN|--- (?:PASS|SKIP)|ok\s|\(pass\)|[✓✔√+]|-(?!--)|//|\d++ ?[|│]|at \S|test .* ok$"
-    r"|Traceback \(most|File \"|FAIL(?:\t|$)|Found \d++ error|\W*+\d++ (?:errors?|fail\w*+|pass\w*+|issues?)\b|warning\b"
-    r"|(?:Error: |Command |Process )?exit(?:ed with)?[ _](?:code|status)|\(no output\)|ERROR task failed|error:$"
-    r"|error: (?:script )?\"[^\"]++\" exited|Script (?:failed|error)|Wall time|Output:$|\S*+ ?\*\*\* \[.*Error \d)"
+    r"(?i)(?:\[[\w:-]++\] )?"
+    # What passed, a diff, source code or a stack
+    r"(?:=== RUN|--- (?:PASS|SKIP)|ok\s|\(pass\)|[✓✔√+]|test .* ok$|-(?!--)|//|\d++ ?[|│]"
+    r"|at \S|Traceback \(most|File \""
+    # A count, or the bare fact that something failed
+    r"|FAIL(?:\t|$)|Found \d++ error|\W*+\d++ (?:errors?|fail\w*+|pass\w*+|issues?)\b|warning\b|error:$"
+    r"|(?:Error: |Command |Process )?exit(?:ed with)?[ _](?:code|status)|error: (?:script )?\"[^\"]++\" exited"
+    r"|ERROR task failed|\S*+ ?\*\*\* \[.*Error \d|husky - "
+    # An agent's frame around the output
+    r"|\(no output\)|Script (?:failed|error)|Wall time|Output:$)"
 )
 _LOOKS_LIKE_CODE = lazy_regex(r"[{(,;]$|^(?:\d++[:\t-]|\S+:\d++[:-]\s\s|return |if |[*#|])")
 _EXCEPTION = lazy_regex(r"[\w.]++(?:(?<=[a-z]Error)|(?<=Exception)): ")

@@ -84,7 +84,7 @@ class RecallResult(NamedTuple):
         title = with_mark(self.title(hit), self.listing.mark(hit.card))
         heading = line(Link(reference.as_typed, hit.ref), " ", Strong(title), Faint(f" · {facts}"), target=hit.ref)
         address = "" if self.query_to_show else hit.ref.address
-        origin = Faint(f"{words.spaced(source_label(hit.kind, hit.is_work), address)}: ")
+        origin = Faint(f"{words.spaced(source_label(hit), address)}: ")
         fix = [item(*_fix_spans(hit.error), depth=1)] if hit.error else []
         return [heading, item(origin, *marked(hit.snippet), depth=1), *fix]
 
@@ -114,7 +114,7 @@ class RecallResult(NamedTuple):
             "last": hit.last.address,
             "agent": hit.card.agent,
             **source_fields(self.listing, hit.card),
-            **({"fix": fix_fields(hit.error.card, hit.error.incident.fix)} if hit.error else {}),
+            **_error_data(hit),
         }
 
 
@@ -154,6 +154,12 @@ def _seconds(params: RecallParams) -> tuple[float, float | None]:
     if params.is_quick:
         return _QUICK_SECONDS, _QUICK_SECONDS
     return (inf, None) if params.within else (_RANKING_SECONDS, _SCANNING_SECONDS)
+
+
+def _error_data(hit: RecallHit) -> Json:
+    if hit.error is None:
+        return {}
+    return {"fix": fix_fields(hit.error.card, hit.error.incident.fix), "sameError": not hit.is_only_similar}
 
 
 def _fix_spans(error: "Occurrence") -> list[Span]:

@@ -33,7 +33,8 @@ _EXCERPT_WEIGHT = 0.25
 _SCORE_DIGITS = 6  # Rounding keeps scores equal when they were added up in a different order.
 _SHARE_FOR_UNRANKED = 0.2
 _MIN_SCAN_HITS = 40
-_ERRORS_FOR_TYPED_WORDS = 3  # They may be the subject of a discussion instead.
+_DOUBTFUL_ERRORS = 3
+_FEWEST_WORDS_OF_A_QUOTE = 5
 _SHARE_OF_A_PASTE = 0.7
 
 
@@ -94,6 +95,12 @@ def ranked_turns(
     return ranking, unranked
 
 
+def _is_settled_by(errors: Sequence[RecallHit], question: Question) -> bool:
+    """A few typed words may be the subject of a discussion instead, and a similar error may be another one."""
+    is_quoted = question.is_pasted or len(question.words) >= _FEWEST_WORDS_OF_A_QUOTE
+    return is_quoted and any(not hit.is_only_similar for hit in errors)
+
+
 class _Search:
     def __init__(
         self,
@@ -121,7 +128,7 @@ class _Search:
         self._taken.update(hit.key for hit in errors)
         scanner = UnrankedScanner(question, self._scan, self._builder, self._stem)
         unknown: list[str] = []
-        if self._request.failed_entry or (errors and question.is_pasted):
+        if self._request.failed_entry or _is_settled_by(errors, question):
             ranking, unranked = self._prompts_that_quote_it()
         else:
             ranking, unranked = self._ranking(self._request)
@@ -159,7 +166,8 @@ class _Search:
         occurrences = [one for one in history.occurrences if request.period.contains(one.incident.time)]
         others = [one for one in occurrences if one.incident.spot.address != request.failed_entry]
         hits = error_hits(question, others, self._builder, self._stem, self._taken)
-        return list(islice(hits, request.limit + 1 if question.is_pasted else _ERRORS_FOR_TYPED_WORDS)), history.unread
+        best = list(islice(hits, request.limit + 1))
+        return best if _is_settled_by(best, question) else best[:_DOUBTFUL_ERRORS], history.unread
 
     def _prompts_that_quote_it(self) -> tuple[Ranking, list[Card]]:
         """Once a pasted error is found, the turns that have some of its words by chance are no help."""

@@ -24,7 +24,7 @@ def error_hits(
     """Yield the best first, and each turn once."""
     typed_words = set(words_of(question.typed))
     seen = set()
-    for occurrence, line, score in matching_errors(question, occurrences):
+    for occurrence, line, score, is_the_same in matching_errors(question, occurrences):
         position = occurrence.incident.spot.position
         with suppress(PiLspError, OSError, IndexError):  # the log may have been deleted or replaced just now
             file = builder.file(occurrence.card.path)
@@ -32,7 +32,8 @@ def error_hits(
             if key not in seen and key not in left_out:
                 seen.add(key)
                 excerpt = _whole_line(line, typed_words, stem)
-                yield builder.hit(file, position, excerpt.snippet(), excerpt.found, score)._replace(error=occurrence)
+                hit = builder.hit(file, position, excerpt.snippet(), excerpt.found, score)
+                yield hit._replace(error=occurrence, is_only_similar=not is_the_same)
 
 
 def _whole_line(line: str, typed_words: set[str], stem: Stemmer) -> MatchedExcerpt:

@@ -13,6 +13,7 @@ from pi_lsp.search.recall.query import Question
 _MIN_SHARE_OF_A_LINE = 0.5
 _MIN_SHARE_OF_THE_QUERY = 0.7
 _MIN_SHARE_OF_THE_BEST = 0.6
+_SHARE_FOR_THE_SAME = 0.85
 _DETAIL_WEIGHT = 0.02
 _SAME_ERROR_DIGITS = 1
 
@@ -26,6 +27,8 @@ class ErrorMatch(NamedTuple):
     occurrence: Occurrence
     line: str
     score: float
+    is_the_same: bool
+    """This is false if the line has other words too, such as the name of another missing program."""
 
 
 def matching_errors(question: Question, occurrences: Sequence[Occurrence]) -> list[ErrorMatch]:
@@ -64,7 +67,12 @@ class _Comparison:
         best = max(alike, key=lambda text: self._likeness[text] * self._weight(shared[text]))
         score = self._likeness[best] * self._weight(set().union(*shared.values()))
         same_details = len(self._details & details_of(alike[best]))
-        return ErrorMatch(occurrence, alike[best], score * (1 + _DETAIL_WEIGHT * same_details))
+        return ErrorMatch(
+            occurrence,
+            alike[best],
+            score * (1 + _DETAIL_WEIGHT * same_details),
+            self._likeness[best] >= _SHARE_FOR_THE_SAME,
+        )
 
     def _share(self, line: set[_Unit]) -> float:
         """A line is alike if it has most of the query, or if most of it is in a paste. Otherwise return 0."""

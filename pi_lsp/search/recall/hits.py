@@ -53,6 +53,7 @@ class RecallHit(NamedTuple):
     """This is True if the excerpt is not from a prompt or from the text of a reply."""
     error: "Occurrence | None" = None
     """This is the step that printed it, if the hit is on an error."""
+    is_only_similar: bool = False
 
 
 class BestExcerpt(NamedTuple):

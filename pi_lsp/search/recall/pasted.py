@@ -3,11 +3,11 @@
 from pi_lsp.activity.errors.wording import ERROR_WORD
 from pi_lsp.base.patterns import lazy_regex
 
-_PRINTED = lazy_regex(r"\S\s*\n\s*\S|[\w)\]'\"]: +\S|\.\w+(?::\d+:|\(\d+,\d+\))")
+_PRINTED = lazy_regex(r"\S\s*\n\s*\S|[\w)\]'\"]: +\S|\.\w+(?::\d+:|\(\d+,\d+\))|\b(?:FAIL(?:ED)?|ERROR|FATAL) ")
 
 
 def is_pasted(text: str) -> bool:
-    """A person seldom types several lines, a colon between words, or a place in a file."""
+    """A person seldom types several lines, a colon between words, a place in a file, or FAILED."""
     return bool(_PRINTED.search(text))
 
 

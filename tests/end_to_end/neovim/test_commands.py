@@ -10,6 +10,7 @@ from tests.end_to_end.neovim.common import IS_ON_LAST_LINE, LAST_ENTRY, PROTECTE
 from tests.features.blame.test_blame_in_repositories import OLD, ROUND, TAX, Story, append
 from tests.support import tools
 from tests.support.stuck import nameless
+from tests.support.work import Work
 
 DIFFED = """vim.wo.diff and vim.tbl_map(function(window)
   return table.concat(vim.fn.getbufline(vim.fn.winbufnr(window), 1, "$"), "\\n") .. "\\n"
@@ -238,7 +239,23 @@ def test_the_project_is_the_current_folder(nvim, tmp_path_factory):
 
 def test_subcommands_are_completed_and_checked(nvim):
     assert nvim.get("vim.fn.getcompletion('PiLsp ', 'cmdline')")[:4] == ["sessions", "recall", "blame", "branch"]
-    assert nvim.get("vim.fn.getcompletion('Pi rec', 'cmdline')") == ["recall"]
+    assert nvim.get("vim.fn.getcompletion('Pi rec', 'cmdline')") == ["recall", "recurring"]
     assert not nvim.get("vim.fn.getcompletion('PiLsp recall re', 'cmdline')")
     nvim.command("Pi sesions")
     assert "Use one of: sessions, recall" in nvim.tells("no subcommand 'sesions'")
+
+
+def test_a_selected_error_leads_to_its_fix_and_to_what_recurs(nvim, sessions, tmp_path):
+    for number in range(2):
+        work = Work(number, hour=number)
+        work.user("run the smoke test")
+        work.bash("timeout 9 ./smoke.sh", "zsh: command not found: timeout", error=True)
+        work.bash("./smoke.sh", "fine")
+        work.save_in(sessions)
+    (log := tmp_path / "ci.log").write_text("starting\nzsh:7: command not found: timeout\n")
+    nvim.command(f"edit {log}")
+    nvim.command("2PiLsp recall")
+    nvim.choose("`./smoke.sh` worked")
+    nvim.shows("run the smoke test")
+    nvim.command("PiLsp recurring")
+    nvim.shows("Recurring errors in 2 sessions")
