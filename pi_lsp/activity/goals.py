@@ -24,6 +24,7 @@ _WORK = lazy_regex(
 )
 _SET_UP = lazy_regex(r"run (?!git add).*\b(?:install|i|ci|add|sync|tidy|get|build|generate|clean|stash|login|migrate)")
 _TAKES_TWO_WORDS = lazy_regex(r"(?:gh|glab) |\S++ (?:run|mod|pip|compose) ")
+_IN_A_WORKSPACE = lazy_regex(r"(?:pnpm|npm|bun) (?:--filter|--workspace|-[Fw]) \S++ (?P<runs>run |exec )?")
 _WORD_OF_A_GOAL = lazy_regex(r"[\w./:@-]{1,80}")
 _PUSH_THIS_BRANCH = "push the current branch"
 _MAY_CONFLICT = ("run git merge", "run git rebase", "run git cherry-pick", "run git revert", "run git pull")
@@ -40,7 +41,10 @@ def goal_of(command: Command) -> str:
         if verb in _OTHER_STASH_VERBS:
             return f"{STASH} {verb}"
         return UNSTASH if verb in ("pop", "apply") else STASH
+    # A workspace's name is no subcommand, so the task comes after it.
     count = 2 if _TAKES_TWO_WORDS.match(command.text) else 1
+    if workspace := _IN_A_WORKSPACE.match(command.text):
+        count = 3 if workspace["runs"] else 2
     words = (file_name(word) for word in operands[:count] if _WORD_OF_A_GOAL.fullmatch(word))
     return " ".join(["run", command.name_without_version, *words])
 

@@ -137,7 +137,7 @@ KINDS: dict[type, Callable[[Step], list[Any]]] = {
 }
 """Each kind of fact is a named tuple, whose fields are plain values, enums or other such tuples."""
 DEPEND_ON_CHECK_SETTINGS = (Check, Failure, ErrorLines, GoalsMet)
-_OF_A_SUCCESSFUL_TOOL: dict[type, Callable[[Step], list[Any]]] = {FileFact: _file_facts, GoalsMet: _goals_met}
+_OF_A_SUCCESSFUL_TOOL = {kind: KINDS[kind] for kind in (FileFact, ErrorLines, GoalsMet)}
 
 
 class FactRows:

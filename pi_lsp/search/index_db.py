@@ -23,6 +23,7 @@ CREATE TABLE turns (
     previous INTEGER, reply_size INTEGER, UNIQUE (file, opener)
 );
 CREATE VIRTUAL TABLE turn_text USING fts5(opening, closing, prompt, reply, work, content='', tokenize='{TOKENIZER}');
+CREATE VIRTUAL TABLE turn_stems USING fts5vocab(turn_text, row);
 """
 
 Rows = Callable[..., list[Any]]

@@ -103,6 +103,23 @@ def test_reading_another_file_does_not_overcome_a_missing_one(sessions, ask):
     assert ask("cat: lib/tax.py: No such file or directory")[0]["fix"]["entry"] == found
 
 
+def test_another_task_of_the_same_workspace_is_no_fix(sessions, ask):
+    work = started()
+    work.bash("pnpm --filter web exec tsc", "src/a.ts(1,2): error TS2304: Cannot find name 'total'.", error=True)
+    work.bash("pnpm --filter web exec biome format", "Formatted 3 files")
+    work.save_in(sessions)
+    assert ask("src/b.ts(7,1): error TS2304: Cannot find name 'total'.")[0]["fix"] is None
+
+
+def test_an_error_in_a_log_is_found_and_has_no_fix(sessions, ask):
+    work = started()
+    shown = work.bash("tail -5 /tmp/server.log", f"starting\n[api] {NO_PORT}")
+    work.bash("tail -5 /tmp/server.log", "starting")
+    work.bash("sed -n 1,9p errors.js", f"// {NO_PORT}")
+    work.save_in(sessions)
+    assert [(hit["entry"], hit["fix"]) for hit in ask(NO_PORT)] == [(shown, None)]
+
+
 def test_a_fix_that_is_appended_later_reaches_the_index(sessions):
     work = started()
     work.bash("node server.js", NO_PORT, error=True)

@@ -1,6 +1,7 @@
 """Picks the lines in which a step reported an error. An exit status can hide one, so all commands are read."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from pi_lsp.activity.errors.wording import (
@@ -13,7 +14,7 @@ from pi_lsp.activity.errors.wording import (
     words_of,
 )
 from pi_lsp.activity.failures import Cause, is_the_users_refusal
-from pi_lsp.activity.shell.commands import Command
+from pi_lsp.activity.shell.commands import SHOWS_TEXT, Command
 from pi_lsp.activity.step import Step
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.patterns import lazy_regex
@@ -21,8 +22,10 @@ from pi_lsp.session.message import Effect
 from pi_lsp.session.wrappers import unwrapped
 
 _EDGE_CHARS = 60_000
+_EDGE_CHARS_OF_A_SUCCESS = 15_000
 _LONGEST_LINE = 300
 _MOST_LINES = 24
+_MOST_LINES_SEEN = 12
 _MOST_KINDS = 3
 _SHORT_OUTPUT_LINES = 5
 _FEWEST_WORDS = 2
@@ -44,7 +47,9 @@ _SAYS_NOTHING = lazy_regex(
     # An agent's frame around the output
     r"|\(no output\)|Script (?:failed|error)|Wall time|Output:$)"
 )
-_LOOKS_LIKE_CODE = lazy_regex(r"[{(,;]$|^(?:\d++[:\t-]|\S+:\d++[:-]\s\s|return |if |[*#|])")
+_LOOKS_LIKE_CODE = lazy_regex(r"[{(;]$|\),$|^(?:\d++[:\t-]|\S+:\d++[:-]\s\s|return |if |[*#|])")
+_ERROR_IN_A_LOG = lazy_regex(r"Error[:\] ]|error[:\]]|ERROR|FATAL|fatal:|panic:|Exception:|[Ff]ailed(?: to|:)")
+_LOG_FILE = lazy_regex(r"(?i)\.(?:log|out|output|err)$")
 _EXCEPTION = lazy_regex(r"[\w.]++(?:(?<=[a-z]Error)|(?<=Exception)): ")
 _ASKS_IF_A_FILE_EXISTS = ("ls: ", "stat: ", "rm: ", "find: ")
 
@@ -52,6 +57,8 @@ _ASKS_IF_A_FILE_EXISTS = ("ls: ", "stat: ", "rm: ", "find: ")
 class ErrorLines(NamedTuple):
     """The errors of one step."""
 
+    is_its_own: bool
+    """This is false if the step only showed them, as by printing a log."""
     lines: tuple[str, ...]
     """These are as printed, the most telling first."""
     words: tuple[str, ...]
@@ -67,52 +74,85 @@ def error_lines_of(step: Step) -> list[ErrorLines]:
     failure = step.failure
     if failure and (failure.cause is Cause.STOPPED or is_the_users_refusal(step.output)):
         return []
-    ran = step.call.effect is Effect.SHELL and not (failure and failure.cause is Cause.DECLINED)
-    if ran:
-        lines, telling = _of_commands(step)
-    elif failure and not (step.is_nested and step.has_siblings) and not (step.result and step.result.result.nested):
-        lines, telling = _of_tool(step)
-    else:
+    if step.call.effect is Effect.SHELL and not (failure and failure.cause is Cause.DECLINED):
+        own = _distinct(_of_commands(step))
+        telling = _telling(step, own)
+    elif _has_the_output_of_others(step):
         return []
+    else:
+        own = _distinct(_lines_of(unwrapped(step.output))[:_SHORT_OUTPUT_LINES]) if failure else []
+        telling = _telling_of_a_tool(step, own)
+    lines = _distinct([*own, *_only_seen(step)])
     if not lines:
         return []
     kinds: dict[str, str] = {}
-    for line in telling:
+    for line in telling[:_MOST_KINDS]:
         kinds.setdefault(pattern_of(line), line)
     words = tuple(" ".join(words_of(line)) for line in lines)
-    return [ErrorLines(tuple(lines), words, tuple(kinds.items())[:_MOST_KINDS], step.tokens, step.seconds)]
+    return [ErrorLines(bool(own), tuple(lines), words, tuple(kinds.items()), step.tokens, step.seconds)]
 
 
-def _of_tool(step: Step) -> tuple[list[str], list[str]]:
-    lines = _distinct(_lines_of(unwrapped(step.output))[:1])
+def _has_the_output_of_others(step: Step) -> bool:
+    """A script and its calls share one output, which is read for the commands among them."""
+    return step.has_siblings if step.is_nested else bool(step.result and step.result.result.nested)
+
+
+def _telling_of_a_tool(step: Step, lines: list[str]) -> list[str]:
     if lines and step.call.path and lacks_a_file(lines[0]):  # the error may not name the file
-        return lines, [f"{file_name(step.call.path)}: No such file or directory"]
-    return lines, lines
+        return [f"{file_name(step.call.path)}: No such file or directory"]
+    if lines and lines[0].endswith(("issue:", "issues:")):
+        return [" ".join(lines[:2])]
+    return lines[:1]
 
 
-def _of_commands(step: Step) -> tuple[list[str], list[str]]:
-    """Return the error lines, and those among them that say what kind of error it is."""
-    output = step.output
-    if len(output) > 2 * _EDGE_CHARS:
-        output = f"{output[:_EDGE_CHARS]}\n{output[-_EDGE_CHARS:]}"
-    failure = step.failure
+def _only_seen(step: Step) -> list[str]:
+    """Return the errors in a log, or of a program that went on. They are worth finding, but the step did not fail."""
+    if not _may_show_errors(step):
+        return []
+    output = _ends_of(step.output, _EDGE_CHARS_OF_A_SUCCESS)
+    starts = dict.fromkeys(output.rfind("\n", 0, found.start()) + 1 for found in _ERROR_IN_A_LOG.finditer(output))
+    lines = (output[start : start + 2 * _LONGEST_LINE].partition("\n")[0].strip() for start in starts)
+    return list(islice((line for line in lines if not _LOOKS_LIKE_CODE.search(line)), _MOST_LINES_SEEN))
+
+
+def _may_show_errors(step: Step) -> bool:
+    """Source code is full of errors' messages, and a passing test may log any of them."""
+    call = step.call
+    if call.effect is Effect.SHELL:
+        reads_code = any(_reads_code(command) for command in step.commands)
+        return not reads_code and not any(check.passed for check in step.checks)
+    return bool(_LOG_FILE.search(call.path)) if call.path else call.effect in (Effect.NOTHING, Effect.UNKNOWN)
+
+
+def _reads_code(command: Command) -> bool:
+    reads_files = (command.name in SHOWS_TEXT and command.before != "|") or (command.git_verb and command.only_reads)
+    return bool(reads_files) and not any(map(_LOG_FILE.search, command.operands))
+
+
+def _ends_of(output: str, chars: int) -> str:
+    """Keep whole lines at both ends."""
+    if len(output) <= 2 * chars:
+        return output
+    start, end = output[:chars].rpartition("\n")[0], output[-chars:].partition("\n")[2]
+    return f"{start}\n{end}"
+
+
+def _of_commands(step: Step) -> list[str]:
+    """Return the step's own error lines, the most telling first."""
+    output = _ends_of(step.output, _EDGE_CHARS)
     acts = any(map(_acts, step.commands)) or not step.commands
     named = [line.strip() for line in _STARTS_WITH_A_NAME.findall("\n" + output)]
     own = [line for line in named if _is_a_commands_own(line, step.commands, acts=acts)]
-    if not (failure and acts):
-        # A passing test may log any error.
+    if not (step.failure and acts):
         may_announce = acts and not any(check.passed for check in step.checks)
-        lines = _distinct([*own, *(filter(_ANNOUNCED.match, named) if may_announce else ())])
-        return lines, _telling(step, lines)
+        return [*own, *(filter(_ANNOUNCED.match, named) if may_announce else ())]
     printed = _lines_of(output)
     suspects = [line for line in printed if ERROR_WORD.search(line) and not _LOOKS_LIKE_CODE.search(line)]
-    obstacles = list(filter(is_an_obstacle, [*own, *suspects]))
-    announced = list(filter(_ANNOUNCED.match, printed))
+    obstacles = filter(is_an_obstacle, [*own, *suspects])
     # In a short output, what follows the error explains it. What precedes it may be a stack, or other work.
     start = printed.index(suspects[0]) if suspects else 0
     rest = printed[start:] if len(printed) <= _SHORT_OUTPUT_LINES else ()
-    lines = _distinct([*obstacles, *own, *announced, *filter(_LOCATED.match, printed), *suspects, *rest])
-    return lines, _telling(step, lines)
+    return [*obstacles, *own, *filter(_ANNOUNCED.match, printed), *filter(_LOCATED.match, printed), *suspects, *rest]
 
 
 def _telling(step: Step, lines: list[str]) -> list[str]:
@@ -138,7 +178,8 @@ def _is_a_commands_own(line: str, commands: Sequence[Command], *, acts: bool) ->
         return acts or any(part in command.prefix + command.text for part in parts for command in commands)
     name = line.partition(": ")[0]
     runs_git = any(command.git_verb for command in commands)
-    is_running = any(command.name == name for command in commands) or (runs_git and name in ("fatal", "ssh"))
+    programs = {word for command in commands for word in (command.name, *command.prefix.split())}
+    is_running = name in programs or (runs_git and name in ("fatal", "ssh"))
     return is_running and bool(ERROR_WORD.search(line))
 
 

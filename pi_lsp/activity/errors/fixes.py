@@ -53,7 +53,10 @@ def remedy_for(failed: Step, error: str, fixing: Step, goals: Iterable[str], nea
         return Remedy(f"{before[0].upper()}{before[1:]}; then {ending}", clarity * _FAIRLY_CLEAR)
     if switches or call != call_in_short(failed, error):
         return Remedy(ending, clarity)
-    is_unchanged = set(_pieces(fixing)) <= set(_pieces(failed))
+    if failed.call.command:
+        is_unchanged = set(_pieces(fixing)) <= set(_pieces(failed))
+    else:
+        is_unchanged = fixing.call.arguments == failed.call.arguments
     return Remedy(f"{ending} {'on a later try' if is_unchanged else 'in a changed call'}", 0)
 
 
@@ -76,7 +79,7 @@ def _quoted(step: Step, about: Command | None) -> str:
         text = max(_pieces(step), key=lambda piece: (about.name in piece, sum(word in piece for word in about.words)))
     if len(step.cwd) > 1:
         text = text.replace(f" {step.cwd}/", " ")
-    return cut_between_words(_HERE_DOCUMENT.sub("…", collapse_whitespace(text)), _LONGEST_CALL)
+    return cut_between_words(_HERE_DOCUMENT.sub("…", collapse_whitespace(text.replace("\\\n", " "))), _LONGEST_CALL)
 
 
 def _pieces(step: Step) -> list[str]:
@@ -84,7 +87,7 @@ def _pieces(step: Step) -> list[str]:
 
 
 def _new_switches(failed: Step, fixing: Step) -> Iterator[str]:
-    """Yield the arguments that turn something on, such as running outside a sandbox."""
+    """Yield the arguments that turn something on, such as running outside a sandbox, or a read's limit."""
     old, new = failed.call.arguments, fixing.call.arguments
     if isinstance(old, dict) and isinstance(new, dict) and failed.call.name == fixing.call.name:
         for name, value in new.items():
@@ -92,6 +95,8 @@ def _new_switches(failed: Step, fixing: Step) -> Iterator[str]:
                 yield name
             elif isinstance(value, str) and name not in old and _SWITCH.fullmatch(value):
                 yield f"{name} {value}"
+            elif name not in old and failed.call.effect is Effect.READS:
+                yield name
 
 
 def _preparations(failed: Step, error: str, goals: Iterable[str], nearby: Sequence[Step]) -> Iterator[str]:

@@ -9,46 +9,47 @@ from pi_lsp.session.message import Effect
 
 _WORD = lazy_regex(r"[^\W\d_]{3,}+")
 _LONGEST_COMPARED = 2000
-_SHARE_OF_WORDS = 0.5
-_SHARE_OF_A_SCRIPT = 0.9
+_SHARE_OF_WORDS = 0.45
+_SHARE_OF_A_SCRIPT = 0.7
 
 
 def is_a_retry(failed: Step, error: str, later: Step) -> bool:
     """Check whether the later step asks the same program or tool for much the same thing."""
     if failed.call.effect is not Effect.SHELL:
         return later.call.name == failed.call.name and file_name(later.call.path) == file_name(failed.call.path)
-    again = same_command_in(later, culprit_of(failed, error), in_full=bool(failed.checks))
-    if again and lacks_a_file(error):  # reading another file is no way to read this one
-        names = {file_name(word) for word in again.operands}
-        return any(details_of(name) and name in error for name in names)
-    return again is not None
+    suspects = _suspects(failed, error)
+    tries = [same_command_in(later, command, in_full=bool(failed.checks)) for command in suspects]
+    if tries and tries[0] and lacks_a_file(error):  # reading another file is no way to read this one
+        return any(details_of(name) and name in error for name in map(file_name, tries[0].operands))
+    return bool(tries) and all(tries)
 
 
 def culprit_of(step: Step, error: str) -> Command | None:
-    """Return the command that the error names, or else the last that does something."""
+    return next(iter(_suspects(step, error)), None)
+
+
+def _suspects(step: Step, error: str) -> list[Command]:
+    """Return the command that the error names, or else all that do something, last first."""
     named = {word.strip("'\"`:") for word in error.split()}
 
     def evidence(command: Command) -> tuple[int, bool, bool]:
         words = [*command.words, *command.prefix.split()]
         mentioned = [word for word in words if word in named or word.removeprefix("=") in named]  # zsh drops one `=`
-        is_minor = command.cannot_fail or command.before == "|"
-        return sum(map(len, mentioned)), not is_minor, not command.is_a_probe
+        is_minor = command.cannot_fail or (command.before == "|" and command.is_a_utility)
+        return sum(map(len, mentioned)), not is_minor, command.has_inline_code or not command.is_a_probe
 
-    return max((command for command in reversed(step.commands) if not command.is_captured), key=evidence, default=None)
+    weighed = {command: evidence(command) for command in reversed(step.commands) if not command.is_captured}
+    strongest = max(weighed.values(), default=None)
+    return [command for command, weight in weighed.items() if weight == strongest]
 
 
 def same_command_in(step: Step, earlier: Command | None, *, in_full: bool = False) -> Command | None:
     """Find the same program with most of the earlier words. With `in_full`, the words must be the same."""
     if earlier is None:
         return None
-    wanted = _words_in(earlier)
-    needed = len(wanted) * (_SHARE_OF_A_SCRIPT if earlier.has_inline_code else _SHARE_OF_WORDS)
-    for command in step.commands:
-        if (command.name, command.git_verb) == (earlier.name, earlier.git_verb):
-            given = _words_in(command)
-            if given == wanted if in_full else len(wanted & given) >= needed:
-                return command
-    return None
+    needed = 1 if in_full else _SHARE_OF_A_SCRIPT if earlier.has_inline_code else _SHARE_OF_WORDS
+    tries = (one for one in step.commands if (one.name, one.git_verb) == (earlier.name, earlier.git_verb))
+    return next((one for one in tries if likeness(earlier, one) >= needed and one.before != "||"), None)
 
 
 def likeness(one: Command, other: Command) -> float:

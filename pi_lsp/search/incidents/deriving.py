@@ -42,7 +42,7 @@ class _Log:
         for fact in self._checks:
             if fact.value.passed is False:
                 self._failed_checks[fact.step.place].append(fact.value)
-        self._kinds = {fact.step.place: fact.value.kinds for fact in self._errors}
+        self._kinds = {fact.step.place: fact.value.kinds for fact in self._errors if fact.value.is_its_own}
         self._branches: dict[int | None, _Branch] = {}
         self._step: Callable[[StepOutline], Step | None] = cache(lambda step: maker.step_at(step.place, step.status))
 
@@ -53,8 +53,9 @@ class _Log:
             if key not in seen and (step := self._step(outline)):
                 seen.add(key)
                 time = outline.end_time or outline.time
+                fix = self._fix(outline, step, errors) if errors.is_its_own else None
                 call = call_in_short(step, errors.lines[0])
-                yield Incident(self._spot(outline), self._fix(outline, step, errors), time, call, *errors)
+                yield Incident(self._spot(outline), fix, time, call, *errors[1:])
 
     def _spot(self, step: StepOutline) -> Spot:
         entries, at = self._entries, _position(step)

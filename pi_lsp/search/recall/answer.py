@@ -85,8 +85,11 @@ def ranked_turns(
         return Ranking(turns=[], weights={}, words=set()), []
     turn_filter = TurnFilter(request.period, request.scope, left_out)
     max_postings = _POSTINGS_READ_IN_A_HURRY if request.is_hurried else _POSTINGS_READ
-    with backlog_of(cache).tables(index, files, turn_filter, request.ranking_seconds) as (tables, unranked):
-        ranking = rank(tables, request.question.terms, request.limit + _SPARE_TURNS, max_postings)
+    with (
+        backlog_of(cache).tables(index, files, turn_filter, request.ranking_seconds) as (tables, unranked),
+        closing(Stemmer()) as stem,
+    ):
+        ranking = rank(tables, request.question.terms, stem, request.limit + _SPARE_TURNS, max_postings)
     if index.has_failed:
         index.files = {}
         return ranked_turns(cache, index, files, request, left_out)

@@ -5,11 +5,12 @@ The weights were fitted on the development questions of `benchmarks/scoreboard/r
 
 from collections import defaultdict
 from collections.abc import Sequence
-from math import log
+from math import log, pow
 from typing import NamedTuple
 
 from pi_lsp.search.recall.query import Form, Term
 from pi_lsp.search.recall.table import TurnTable
+from pi_lsp.search.recall.tokenizing import Stemmer
 
 _COMMON_WORD_TURNS = 200
 
@@ -18,6 +19,10 @@ _PREVIOUS_TURN_WEIGHT = 0.6  # an answer often lacks the words that led to it
 _REPLY_WEIGHT = 0.08  # BM25 holds all of a long turn's work against it
 _CHARS_PER_WORD = 6
 _SESSION_WEIGHT = 0.25
+_USUAL_REPETITION = 2
+_MOST_REPETITION = 8
+
+_EMPHASIS_POWER = 0.6
 _SESSION_SATURATION = 2.0
 _LENGTH_EFFECT = 0.75
 
@@ -43,12 +48,13 @@ class Ranking(NamedTuple):
 class _CountedTerm(NamedTuple):
     term: Term
     turns_by_form: dict[Form, int]
+    emphasis: float
 
 
-def rank(tables: Sequence[TurnTable], terms: Sequence[Term], depth: int, max_postings: int) -> Ranking:
+def rank(tables: Sequence[TurnTable], terms: Sequence[Term], stem: Stemmer, depth: int, max_postings: int) -> Ranking:
     """Pick turns by the rarest terms. Once `max_postings` are read, the other terms only reorder the best `depth`."""
     turn_counts = [count for table in tables for count in table.turn_counts.values()]
-    counted = [_count_turns(tables, term) for term in terms]
+    counted = [_count_turns(tables, term, stem) for term in terms]
     counted = [item for item in counted if item.turns_by_form or item.term.is_required]
     counted.sort(key=lambda item: (not item.term.is_quoted, sum(item.turns_by_form.values())))
     scorers = [_TableScorer(table, turn_counts) for table in tables if table.paths]
@@ -61,7 +67,7 @@ def rank(tables: Sequence[TurnTable], terms: Sequence[Term], depth: int, max_pos
     return Ranking(ranked[:depth], weights, {word for scorer in scorers for word in scorer.words})
 
 
-def _count_turns(tables: Sequence[TurnTable], term: Term) -> _CountedTerm:
+def _count_turns(tables: Sequence[TurnTable], term: Term, stem: Stemmer) -> _CountedTerm:
     counts: dict[Form, int] = {}
     for form in term.forms:
         whole = counts.get(term.forms[0], 0)
@@ -70,7 +76,15 @@ def _count_turns(tables: Sequence[TurnTable], term: Term) -> _CountedTerm:
         count = sum(table.count(form.expression) for table in tables)
         if count > (whole if form.is_prefix else 0):
             counts[form] = count
-    return _CountedTerm(term, counts)
+    return _CountedTerm(term, counts, _emphasis(tables, term.forms[0], stem))
+
+
+def _emphasis(tables: Sequence[TurnTable], form: Form, stem: Stemmer) -> float:
+    """A subject's name is repeated where it comes up. A word that is rare by chance, such as "overdid", is not."""
+    uses = [table.uses(stem(form.pieces[0])) for table in tables] if len(form.pieces) == 1 else []
+    turns, occurrences = sum(turns for turns, _ in uses), sum(count for _, count in uses)
+    per_turn = (occurrences + _USUAL_REPETITION) / (turns + 1)
+    return pow(min(per_turn, _MOST_REPETITION) / _USUAL_REPETITION, _EMPHASIS_POWER)
 
 
 def _rarity(matching: int, total: int) -> float:
@@ -93,13 +107,13 @@ class _TableScorer:
         """Add up the scores of the terms, which must be sorted with phrases first and then by rarity."""
         candidates: list[int] | None = None
         read = 0
-        for position, (term, forms) in enumerate(terms):
+        for position, (term, forms, emphasis) in enumerate(terms):
             read += sum(forms.values())
             if candidates is None and read > max_postings and not term.is_quoted:
                 candidates = self._top_turns(depth)
                 if len(candidates) < depth:
                     candidates += self._best_with(terms[position:], depth)
-            found = self._add(term, forms, candidates)
+            found = self._add(term, forms, emphasis, candidates)
             if found or (candidates is not None and forms):
                 self.words.add(term.word)
             if term.is_required:
@@ -119,15 +133,17 @@ class _TableScorer:
 
     def _best_with(self, terms: Sequence[_CountedTerm], count: int) -> list[int]:
         """Pick by SQLite's own score the turns with all these common terms, then those with the rarest of them."""
-        choices = [[form.expression for form in forms] for _, forms in terms]
+        choices = [[form.expression for form in forms] for _, forms, _ in terms]
         turns = self._table.best(choices, count)
         return turns if len(turns) == count or len(choices) == 1 else turns + self._table.best(choices[:1], count)
 
-    def _add(self, term: Term, forms: dict[Form, int], candidates: list[int] | None) -> dict[int, float]:
+    def _add(
+        self, term: Term, forms: dict[Form, int], emphasis: float, candidates: list[int] | None
+    ) -> dict[int, float]:
         best: dict[int, float] = {}
         max_weight = 0.0
         for form, count in forms.items():
-            weight = form.weight * _rarity(count, self._total_turns)
+            weight = form.weight * emphasis * _rarity(count, self._total_turns)
             postings = self._table.postings(form.expression, candidates)
             for turn, file, opener, strength, is_in_the_gist in postings:
                 self._places[turn] = file, opener

@@ -78,6 +78,11 @@ class TurnTable:
             return matching
         return self._select_number(f"SELECT count(*) {_MATCHING_TURNS}", self._scoped(expression))
 
+    def uses(self, stem: str) -> tuple[int, int]:
+        """Return how many turns have this stem, and how often it occurs in them."""
+        found = self._rows("SELECT doc, cnt FROM turn_stems WHERE term = ?", stem) if self._total_rows else []
+        return found[0] if found else (0, 0)
+
     def postings(self, expression: str, among: Sequence[int] | None) -> list[Posting]:
         """Return the postings of one phrase. If `among` is given, only the turns with those ids are considered."""
         matches = self._matching_rows(expression)
