@@ -29,7 +29,7 @@ _POSTINGS_READ = 6000  # Scoring postings takes most of the time of ranking.
 _POSTINGS_READ_IN_A_HURRY = 1000
 _TURNS_READ = 10
 
-_EXCERPT_WEIGHT = 0.25
+_EXCERPT_WEIGHT = 0.5
 _SCORE_DIGITS = 6  # Rounding keeps scores equal when they were added up in a different order.
 _SHARE_FOR_UNRANKED = 0.2
 _MIN_SCAN_HITS = 40
