@@ -1,5 +1,6 @@
 """Turns an operation's parameters into the arguments of its command."""
 
+import sys
 from argparse import Action, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from typing import Any
 
@@ -46,6 +47,8 @@ def parse(parser: ArgumentParser, arguments: list[str], operation: Operation | N
         advice = ""
         if operation and not any(word.startswith("-") for word in extra):
             advice = operation.extra_arguments_hint(values_in(parsed, operation), extra)
+        elif operation and _SEVERAL_WORDS in operation.parameters[0].option.cli:
+            advice = "If that is text to look for, put -- before it."
         parser.error(f"unrecognized arguments: {' '.join(extra)}\n{advice}".rstrip())
     return parsed
 
@@ -53,6 +56,9 @@ def parse(parser: ArgumentParser, arguments: list[str], operation: Operation | N
 def values_in(parsed: Namespace, operation: Operation) -> dict[str, object]:
     values = {param.name: getattr(parsed, param.name) for param in operation.parameters if param.option.cli}
     values |= {name: " ".join(words) for name, words in values.items() if isinstance(words, list)}
+    for parameter in operation.parameters:
+        if parameter.option.may_be_piped and values.get(parameter.name) == "-":
+            values[parameter.name] = sys.stdin.buffer.read().decode(errors="replace")
     return {name: value for name, value in values.items() if value is not None}
 
 

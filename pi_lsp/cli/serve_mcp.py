@@ -15,6 +15,6 @@ def run_mcp(parser: ArgumentParser, arguments: list[str]) -> NoReturn:
     except ImportError as error:  # also with version 1 of the SDK
         raise PiLspError(
             f"The MCP server needs version 2 of the mcp package: {error}.",
-            'In your pi-lsp checkout, run: pip install ".[mcp]"',
+            'In your pi-lsp checkout, run: .venv/bin/pip install -e ".[mcp]"',
         ) from None
     serve(store)

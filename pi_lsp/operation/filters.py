@@ -4,6 +4,7 @@ import os
 import time
 from typing import Annotated, Protocol
 
+from pi_lsp.audience import command_name
 from pi_lsp.base.period import WHEN_HELP, describe_time, period_between
 from pi_lsp.document import words
 from pi_lsp.errors import PiLspError
@@ -88,6 +89,14 @@ def no_match_message(params: FilterParams, session_count: int) -> str:
         return f"No match {describe_filters(params)}, in {sessions}."
     of_agent = f" of {agent_named(params.agent).title}" if params.agent else ""
     return f"No match in {sessions}{of_agent}."
+
+
+def no_session_message(params: FilterParams) -> str:
+    if not (filter_text := describe_filters(params)):
+        return f"No sessions were found. {command_name('doctor')} shows where pi-lsp looks for them."
+    is_a_folder = os.path.isdir(params.cwd)
+    advice = f", or write {WHOLE_PROJECT}{params.cwd} to include other checkouts" if is_a_folder else ""
+    return f"There is no session {filter_text}. Drop a filter{advice}."
 
 
 def files_to_search(store: Store, listing: Listing, within: str, filters: Filters) -> list[Card]:

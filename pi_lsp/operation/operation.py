@@ -47,6 +47,8 @@ class Option(NamedTuple):
     minimum: int = 1
     example: str = ""
     tool_help: str = ""
+    may_be_piped: bool = False
+    """On the command line, `-` then stands for standard input."""
 
 
 class Parameter(NamedTuple):

@@ -5,6 +5,7 @@ import pytest
 from pi_lsp.activity.errors.wording import pattern_of
 from pi_lsp.errors import NotFoundError
 from pi_lsp.operation.typed_filters import split_filters
+from tests.support.other_agents import CodexLog, process_output
 from tests.support.perform import data, perform, text
 from tests.support.work import Work
 
@@ -157,6 +158,49 @@ def test_another_missing_program_is_only_a_similar_error(sessions, ask):
     assert "similar error" in text("recall", query="zsh: command not found: go")
 
 
+@pytest.mark.parametrize(
+    ("printed", "pasted", "is_the_same"),
+    [
+        ("zsh: command not found: jq", "bash: line 3: jq: command not found", True),
+        ("zsh: command not found: -100", "zsh: command not found: cargo", False),
+    ],
+)
+def test_the_missing_name_decides_and_not_the_shell(sessions, ask, printed, pasted, is_the_same):
+    work = started()
+    work.bash("./run.sh", printed, error=True)
+    work.save_in(sessions)
+    assert ask(pasted)[0]["sameError"] is is_the_same
+
+
+def test_a_try_that_prints_the_error_again_is_no_fix(sessions, ask):
+    error = "fatal: ambiguous argument 'abc': unknown revision or path not in the working tree."
+    work = started()
+    work.bash("git log abc", error, error=True)
+    work.bash("echo -n 'head: '; git log abc 2>&1 | head", f"head: {error}")
+    work.save_in(sessions)
+    assert ask(error)[0]["fix"] is None
+
+
+def test_an_error_that_no_command_printed_is_said_to_be_new(sessions, cli):
+    work = started()
+    work.chat("Why does git refuse to merge them?")
+    work.save_in(sessions)
+    answer = cli("recall", "-", input="fatal: refusing to merge unrelated histories\n").stdout
+    assert answer.startswith("No command is seen to have printed this error.")
+
+
+def test_a_fix_names_what_its_launch_turned_on_though_a_poll_got_the_result(home, ask):
+    log = CodexLog()
+    log.prompt("open the pull request")
+    log.run("gh pr create --fill", "error connecting to api.github.com", "exited with code 1")
+    log.run("gh pr create --fill", "", "running with session ID 7", sandbox_permissions="require_escalated")
+    log.call("poll", "write_stdin", session_id=7)
+    log.output("poll", process_output("https://github.com/a/b/pull/1"))
+    path = log.save_in(home / ".codex")
+    fix = ask("error connecting to api.github.com", within=str(path))[0]["fix"]
+    assert fix["summary"] == "`gh pr create --fill` worked with `sandbox_permissions: require_escalated`"
+
+
 def test_an_entry_finds_the_other_occurrences_of_its_error(sessions, ask):
     earlier, now = started(0), started(1)
     earlier.bash("node server.js", NO_PORT, error=True)
@@ -187,12 +231,13 @@ def test_what_only_looks_like_a_filter_is_a_word(typed, words, filters):
     [
         ("(eval):1: no matches found: --include=*.go", "zsh: no matches found: …"),
         ("zsh:12: no matches found: src/**/a?.ts", "zsh: no matches found: …"),
-        ("/bin/bash: line 1: jq: command not found", "bash: jq: command not found"),
+        ("/bin/bash: line 1: jq: command not found", "bash: command not found: jq"),
         (
             "go: writing stat cache: open /Users/x/go/v1.2.info: operation not permitted",
             "open …: operation not permitted",
         ),
         ("sed: src/a/tax.py: No such file or directory", "tax.py: no such file or directory"),
+        ("FileNotFoundError: [Errno 2] No such file or directory: 'a/tax.py'", "tax.py: no such file or directory"),
         ("[lint] fatal: no upstream configured for branch 'fix-7'", "fatal: no upstream configured for branch …"),
     ],
 )

@@ -143,7 +143,7 @@ def _of_commands(step: Step) -> list[str]:
     acts = any(map(_acts, step.commands)) or not step.commands
     named = [line.strip() for line in _STARTS_WITH_A_NAME.findall("\n" + output)]
     own = [line for line in named if _is_a_commands_own(line, step.commands, acts=acts)]
-    if not (step.failure and acts):
+    if not step.failure or (not acts and any(map(_reads_code, step.commands))):
         may_announce = acts and not any(check.passed for check in step.checks)
         return [*own, *(filter(_ANNOUNCED.match, named) if may_announce else ())]
     printed = _lines_of(output)

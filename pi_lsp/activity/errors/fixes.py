@@ -17,6 +17,7 @@ _BETWEEN_COMMANDS = lazy_regex(r"(?<!\\)\n| && | \|\| |; ")
 _HERE_DOCUMENT = lazy_regex(r"""(?:"\$\(cat )?<<-? ?['"]?\w++['"]?$""")
 _FILE_NAME = lazy_regex(r".*\.\w++|\w++(?<=file)")
 _SWITCH = lazy_regex(r"[a-z]{1,15}_[a-z_]{1,20}")
+_CLEARS_THE_WAY = ("rm", "kill", "pkill", "mkdir")
 _LONGEST_CALL = 160
 _FILES_NAMED = 3
 _COMMANDS_NAMED = 2
@@ -30,6 +31,15 @@ class Remedy(NamedTuple):
     clarity: float
 
 
+class Way(NamedTuple):
+    """What lies between a failed step and its fix."""
+
+    goals: Sequence[str]
+    helpful_steps: Sequence[Step]
+    launches: tuple[Step, Step]
+    """These calls started the two. They are earlier steps if the results came to a poll."""
+
+
 def call_in_short(step: Step, error: str) -> str:
     """Quote a call. Of several files or a long row of commands, quote the one that the error is about."""
     if step.call.command:
@@ -37,9 +47,9 @@ def call_in_short(step: Step, error: str) -> str:
     return f"{step.call.name} {relative_path(_file_of(step, error), step.cwd)}".strip()
 
 
-def remedy_for(failed: Step, error: str, fixing: Step, goals: Iterable[str], nearby: Sequence[Step]) -> Remedy:
-    """`goals` are those that were met up to the fix, and `nearby` the steps on the way that may have helped."""
-    switches = ", ".join(_new_switches(failed, fixing))
+def remedy_for(failed: Step, error: str, fixing: Step, way: Way) -> Remedy:
+    goals, nearby = way.goals, way.helpful_steps
+    switches = ", ".join(f"`{switch}`" for switch in _new_switches(*way.launches))
     how = f" with {switches}" if switches else ""
     if failed.call.effect is Effect.EDITS:
         return _remedy_for_an_edit(file_name(_file_of(failed, error)), fixing, nearby, how)
@@ -49,7 +59,7 @@ def remedy_for(failed: Step, error: str, fixing: Step, goals: Iterable[str], nea
     has_passed = any(check.passed for check in fixing.checks)
     ending = f"`{call}` {'got past it' if fixing.failure else 'passed' if has_passed else 'worked'}{how}"
     clarity = round(likeness(culprit, again), 1) if culprit and again else _FAIRLY_CLEAR
-    if before := "; ".join(_preparations(failed, error, goals, nearby)):
+    if not switches and (before := "; ".join(_preparations(failed, error, goals, nearby))):
         return Remedy(f"{before[0].upper()}{before[1:]}; then {ending}", clarity * _FAIRLY_CLEAR)
     if switches or call != call_in_short(failed, error):
         return Remedy(ending, clarity)
@@ -57,7 +67,7 @@ def remedy_for(failed: Step, error: str, fixing: Step, goals: Iterable[str], nea
         is_unchanged = set(_pieces(fixing)) <= set(_pieces(failed))
     else:
         is_unchanged = fixing.call.arguments == failed.call.arguments
-    return Remedy(f"{ending} {'on a later try' if is_unchanged else 'in a changed call'}", 0)
+    return Remedy(f"{ending} {'on a later try' if is_unchanged else 'once the rest of the call was changed'}", 0)
 
 
 def _remedy_for_an_edit(name: str, fixing: Step, nearby: Sequence[Step], how: str) -> Remedy:
@@ -83,28 +93,28 @@ def _quoted(step: Step, about: Command | None) -> str:
 
 
 def _pieces(step: Step) -> list[str]:
-    return [piece.strip() for piece in _BETWEEN_COMMANDS.split(step.call.command)]
+    return [
+        piece.strip().removeprefix("do ").removeprefix("then ") for piece in _BETWEEN_COMMANDS.split(step.call.command)
+    ]
 
 
 def _new_switches(failed: Step, fixing: Step) -> Iterator[str]:
     """Yield the arguments that turn something on, such as running outside a sandbox, or a read's limit."""
     old, new = failed.call.arguments, fixing.call.arguments
+    is_a_read = failed.call.effect is Effect.READS
     if isinstance(old, dict) and isinstance(new, dict) and failed.call.name == fixing.call.name:
         for name, value in new.items():
             if value is True and not old.get(name):
-                yield name
-            elif isinstance(value, str) and name not in old and _SWITCH.fullmatch(value):
-                yield f"{name} {value}"
-            elif name not in old and failed.call.effect is Effect.READS:
-                yield name
+                yield f"{name}: true"
+            elif value != old.get(name) and (_SWITCH.fullmatch(str(value)) or (is_a_read and type(value) is int)):
+                yield f"{name}: {value}"
 
 
 def _preparations(failed: Step, error: str, goals: Iterable[str], nearby: Sequence[Step]) -> Iterator[str]:
     if all(command.is_a_probe or command.cannot_fail for command in failed.commands):
         return  # other work went on meanwhile, and has no part in it
-    files = list(dict.fromkeys(file_name(changed_path(goal)) for goal in goals if is_a_change(goal)))
-    # A script's other strings are among the files that it may have changed.
-    files = [name for name in files if _FILE_NAME.fullmatch(name) and (name in error or not is_an_obstacle(error))]
+    changed = () if is_an_obstacle(error) else (file_name(changed_path(goal)) for goal in goals if is_a_change(goal))
+    files = list(filter(_FILE_NAME.fullmatch, dict.fromkeys(changed)))  # a script's other strings are among them
     if files:
         more = f" and {len(files) - _FILES_NAMED} more" if len(files) > _FILES_NAMED else ""
         yield f"changed {', '.join(files[:_FILES_NAMED])}{more}"
@@ -121,5 +131,8 @@ def _actions(step: Step) -> list[Command]:
     """Return the commands that may have changed how the next try goes. A test does not, but a build may."""
     if any("build" not in check.command for check in step.checks):
         return []
-    acting = (one for one in step.commands if not (one.is_a_probe or one.cannot_fail or one.has_inline_code))
-    return [command for command in acting if not command.is_captured and command.name != "cd"]
+    return [command for command in step.commands if command.name in _CLEARS_THE_WAY or not _is_idle(command)]
+
+
+def _is_idle(command: Command) -> bool:
+    return command.is_a_probe or command.cannot_fail or command.has_inline_code or command.is_captured

@@ -1,6 +1,6 @@
 """Finds the command that an error is about, and recognises a second try at it."""
 
-from pi_lsp.activity.errors.wording import details_of, lacks_a_file
+from pi_lsp.activity.errors.wording import details_of, lacks_a_file, shows_again
 from pi_lsp.activity.shell.commands import Command
 from pi_lsp.activity.step import Step
 from pi_lsp.base.paths import file_name
@@ -15,6 +15,8 @@ _SHARE_OF_A_SCRIPT = 0.7
 
 def is_a_retry(failed: Step, error: str, later: Step) -> bool:
     """Check whether the later step asks the same program or tool for much the same thing."""
+    if shows_again(error, later.output):
+        return False
     if failed.call.effect is not Effect.SHELL:
         return later.call.name == failed.call.name and file_name(later.call.path) == file_name(failed.call.path)
     suspects = _suspects(failed, error)
@@ -25,7 +27,9 @@ def is_a_retry(failed: Step, error: str, later: Step) -> bool:
 
 
 def culprit_of(step: Step, error: str) -> Command | None:
-    return next(iter(_suspects(step, error)), None)
+    """Return None if any of several commands may have printed the error."""
+    suspects = _suspects(step, error)
+    return suspects[0] if len(suspects) == 1 else None
 
 
 def _suspects(step: Step, error: str) -> list[Command]:
@@ -49,7 +53,8 @@ def same_command_in(step: Step, earlier: Command | None, *, in_full: bool = Fals
         return None
     needed = 1 if in_full else _SHARE_OF_A_SCRIPT if earlier.has_inline_code else _SHARE_OF_WORDS
     tries = (one for one in step.commands if (one.name, one.git_verb) == (earlier.name, earlier.git_verb))
-    return next((one for one in tries if likeness(earlier, one) >= needed and one.before != "||"), None)
+    shown = (one for one in tries if one.before != "||" and not one.is_captured)  # the others may have failed unseen
+    return next((one for one in shown if likeness(earlier, one) >= needed), None)
 
 
 def likeness(one: Command, other: Command) -> float:

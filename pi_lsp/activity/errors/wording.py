@@ -36,16 +36,18 @@ _FILE = rf"[\w@*=-][\w.*=-]*\.(?:[a-z]{{1,4}}|\*)(?![\w(]){_PLACE}"
 _NUMBER = r"\bv?\d[\w.:-]*(?<![.:-])|\b[0-9a-f]{7,}+\b"
 _VARYING = lazy_regex(rf"(?<![\w.@~+!*=$%-])(?:(?P<path>{_PATH})|(?P<file>{_FILE}))|{_NUMBER}")
 _QUOTED = lazy_regex(r"""(?<!\w)["'`“\u2018][^"'`”\u2019]*+["'`”\u2019]""")
+_NAME_FIRST = lazy_regex(r"^(\S+): (?:command )?not found$")
 _NO_MATCHES = lazy_regex(r"(?<=no matches found: ).*")
 _ELLIPSES = lazy_regex(r"…(?>(?:[ ,:]*+…)+)")
 _WORD = lazy_regex(r"[^\W_]++")
+_SHORTEST_FIXED_PART = 12
 _LONGEST_PATTERN = 120
 _SEGMENT_END = ": "
 
 
 def words_of(text: str) -> list[str]:
     """Return the words that stay the same when the error happens in another place, in order."""
-    lines = (_without_lead(line) for line in text.split("\n"))
+    lines = (_SHELL.sub("", _without_lead(line), count=1) for line in text.split("\n"))
     return _WORD.findall(_VARYING.sub(" ", " ".join(lines)).lower())
 
 
@@ -57,6 +59,12 @@ def details_of(text: str) -> set[str]:
 def is_an_obstacle(line: str) -> bool:
     """Check whether the error is about the machine, the shell or what is installed, and not about the work."""
     return bool(_SHELL.match(line) or _OBSTACLE.search(line) or _NOT_SET_UP.search(line))
+
+
+def shows_again(error: str, output: str) -> bool:
+    """Check whether the output has the error's longest fixed part."""
+    fixed = max(pattern_of(error).lower().split("…"), key=len).strip(" :'\"")
+    return len(fixed) >= _SHORTEST_FIXED_PART and fixed in output.lower()
 
 
 def lacks_a_file(line: str) -> bool:
@@ -79,13 +87,14 @@ def cut_between_words(text: str, limit: int) -> str:
 
 
 def _without_lead(line: str) -> str:
-    """Drop the time or a task's name, and call a shell by one name."""
+    """Drop the time or a task's name, and word all shells' complaints alike."""
     line = _LEAD.sub("", line, count=1)
     shell = _SHELL.match(line)
     if shell is None:
         return line
     name = "zsh" if line.startswith("(") else file_name(shell[0].partition(":")[0])
-    return f"{name}: {line[shell.end() :]}"
+    complaint = _NAME_FIRST.sub(r"command not found: \1", line[shell.end() :])
+    return f"{name}: {complaint}"
 
 
 def _cause_in(line: str) -> str:
@@ -94,6 +103,8 @@ def _cause_in(line: str) -> str:
     if obstacle is None or _SHELL.match(line):
         return line
     subject = line[: obstacle.start()].removesuffix(_SEGMENT_END).rpartition(_SEGMENT_END)[2]
+    if named_after := _QUOTED.search(line, obstacle.end()):  # as by Python and Node
+        subject = named_after[0][1:-1]
     return _SEGMENT_END.join(filter(None, (subject.strip(), obstacle[0].lower())))
 
 

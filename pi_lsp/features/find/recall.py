@@ -43,7 +43,10 @@ class RecallParams(NamedTuple):
     """The parameters of `recall`. `is_quick` asks for a fast first answer while the user is typing."""
 
     query: Annotated[
-        str, Option(_WORDS_HELP, "[WORDS...]", "query pattern", "query", example="theme crash on startup")
+        str,
+        Option(
+            _WORDS_HELP, "[WORDS...]", "query pattern", "query", example="theme crash on startup", may_be_piped=True
+        ),
     ] = ""
     like: Annotated[str, _LIKE] = ""
     within: Within = ""
@@ -71,11 +74,13 @@ class RecallResult(NamedTuple):
 
     def document(self) -> Document:
         if not self.query_to_show:
-            return Document([*chain.from_iterable(map(self._hit_blocks, self.answer.hits)), *map(line, self.remarks)])
+            hits = list(chain.from_iterable(map(self._hit_blocks, self.answer.hits)))
+            remarks = list(map(line, self.remarks))
+            return Document([*remarks, *hits] if self.answer.is_a_new_error else [*hits, *remarks])
         asked = Code(self.query_to_show, limit=_QUERY_CHARS_SHOWN)
         cards = [Box(Role.SETTLED_FINDING, self._hit_blocks(hit)) for hit in self.answer.hits]
-        remarks = map(line, filter(None, (*self.remarks, self.partial)))
-        return Document([asked, *remarks, *cards], subject="Seen before?")
+        notes = map(line, filter(None, (*self.remarks, self.partial)))
+        return Document([asked, *notes, *cards], subject="Seen before?")
 
     def _hit_blocks(self, hit: RecallHit) -> list[Block]:
         reference = Reference(shortest_name(self.listing, hit.card), _reference_part(hit))
@@ -185,15 +190,15 @@ def _partial_note(listing: Listing, answer: RecallAnswer, total: int) -> str:
 
 def _remarks(params: RecallParams, answer: RecallAnswer, total: int) -> list[str]:
     filter_text = filters.describe_filters(params)
-    if not total and (params.cwd or params.source or params.agent or params.branch):
-        return [f"There is no session {filter_text}. Drop a filter."]
     if not total:
-        return [f"No sessions were found. {command_name('doctor')} shows where pi-lsp looks for them."]
+        return [filters.no_session_message(params)]
     if not answer.hits and params.like:
         return [f"No other step printed this error, in {words.count(total, 'session')}."]
     if not answer.hits:
         advice = "Drop a filter, or try other words" if filter_text or params.scope != "all" else "Try other words"
         return [f"{filters.no_match_message(params, total)} {advice}."]
+    if answer.is_a_new_error:
+        return ["No command is seen to have printed this error. These turns only share some of its words."]
     remarks = [f"Read '{word}' as '{correction}'." for word, correction in answer.corrections.items()]
     is_certain = not answer.unranked and not answer.unsearched
     if answer.unknown_words and is_certain:

@@ -7,7 +7,7 @@ from functools import cache
 
 from pi_lsp.activity.checks.checks import Check
 from pi_lsp.activity.errors.error_lines import ErrorLines
-from pi_lsp.activity.errors.fixes import call_in_short, remedy_for
+from pi_lsp.activity.errors.fixes import Way, call_in_short, remedy_for
 from pi_lsp.activity.errors.retries import is_a_retry
 from pi_lsp.activity.failures import Cause, Failure
 from pi_lsp.activity.findings.ledger import Ledger, ResolutionState, positions_while_stashed
@@ -21,6 +21,7 @@ from pi_lsp.session import EntryRef, Status
 
 _RETRIES_LOOKED_AT = 8
 _SHORT_WAY_STEPS = 4
+_POLLS_LOOKED_AT = 20
 
 
 def incidents_in(rows: Mapping[type, list[StepRow]], entries: EntryMap, maker: StepMaker) -> list[Incident]:
@@ -66,6 +67,8 @@ class _Log:
         position = _position(outline)
         branch = self._branch_through(position)
         failure, checks = self._failures.get(outline.place), self._failed_checks.get(outline.place, [])
+        if failure and failure.cause is Cause.DECLINED:  # it never ran, so a later run shows nothing about the cause
+            return None
         is_work = bool(checks) or (failure is not None and failure.cause is Cause.WORK)
         found = branch.fix_of(failure, checks, position) if is_work else None
         # A try that fails further on has still got past a missing tool or a sandbox. A failing test has to pass.
@@ -76,11 +79,19 @@ class _Log:
         fixing = self._step(found) if found else None
         if found is None or fixing is None:
             return None
-        way = branch.steps_between(position, _position(found))
-        goals = [goal for one in way for goal in one.value.goals]
-        return Fix(
-            self._spot(found), *remedy_for(failed, errors.lines[0], fixing, goals, self._helpful_steps(way[:-1]))
-        )
+        steps = branch.steps_between(position, _position(found))
+        goals = [goal for one in steps for goal in one.value.goals]
+        launches = self._launch_of(failed, branch), self._launch_of(fixing, branch)
+        way = Way(goals, self._helpful_steps(steps[:-1]), launches)
+        return Fix(self._spot(found), *remedy_for(failed, errors.lines[0], fixing, way))
+
+    def _launch_of(self, step: Step, branch: "_Branch") -> Step:
+        """Return the call that started the command. A poll for its result repeats the command under another tool."""
+        for fact in reversed(branch.steps_between(0, step.place.entry)[-_POLLS_LOOKED_AT:]):
+            earlier = self._step(fact.step) if fact.step.status is Status.UNFINISHED else None
+            if earlier and earlier.call.command == step.call.command and earlier.call.name != step.call.name:
+                return earlier
+        return step
 
     def _helpful_steps(self, way: Sequence[Fact[GoalsMet]]) -> list[Step]:
         """On a long way from an error to its fix, most steps are other work. Keep those that set something up."""
@@ -91,7 +102,7 @@ class _Log:
     def _retries(self, later: StepOutline, failed: Step, errors: ErrorLines) -> bool:
         if later.place.entry <= (failed.place.result or 0):
             return False  # the calls of one reply were written before any of them had failed
-        has_worked = later.status in (Status.OK, Status.UNKNOWN) and self._shows_no_error(later)
+        has_worked = later.status is Status.OK and self._shows_no_error(later)
         fails_only_in_the_work = later.place in self._failed_checks and not self._kinds.get(later.place)
         step = self._step(later) if has_worked or (fails_only_in_the_work and failed.checks) else None
         return step is not None and is_a_retry(failed, errors.lines[0], step)

@@ -66,6 +66,8 @@ class RecallAnswer(NamedTuple):
     """These words were not found anywhere."""
     corrections: dict[str, str]
     backlog: int
+    is_a_new_error: bool
+    """The query reads like a pasted error, but no step printed it."""
 
 
 def recall(store: Store, listing: Listing, files: Sequence[Card], request: RecallRequest) -> RecallAnswer:
@@ -152,6 +154,7 @@ class _Search:
             unknown_words=[word for word in unknown if word not in corrections],
             corrections=corrections,
             backlog=self._index.backlog(self._files),
+            is_a_new_error=question.is_pasted and may_be_an_error(question.typed) and not (errors or unread or scanned),
         )
 
     def _ranking(self, request: RecallRequest) -> tuple[Ranking, list[Card]]:
@@ -165,7 +168,7 @@ class _Search:
         from pi_lsp.search.incidents.history import history_of  # most queries do without these
         from pi_lsp.search.recall.error_hits import error_hits
 
-        history = history_of(self._store, self._listing, self._index, self._files, request.ranking_seconds)
+        history = history_of(self._store, self._listing, self._index, self._files, request.scanning_seconds or inf)
         occurrences = [one for one in history.occurrences if request.period.contains(one.incident.time)]
         others = [one for one in occurrences if one.incident.spot.address != request.failed_entry]
         hits = error_hits(question, others, self._builder, self._stem, self._taken)

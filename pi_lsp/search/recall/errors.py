@@ -14,6 +14,7 @@ _MIN_SHARE_OF_A_LINE = 0.5
 _MIN_SHARE_OF_THE_QUERY = 0.7
 _MIN_SHARE_OF_THE_BEST = 0.6
 _SHARE_FOR_THE_SAME = 0.85
+_FEW_WORDS = 2
 _DETAIL_WEIGHT = 0.02
 _SAME_ERROR_DIGITS = 1
 
@@ -46,6 +47,8 @@ def matching_errors(question: Question, occurrences: Sequence[Occurrence]) -> li
 class _Comparison:
     def __init__(self, question: Question, occurrences: Sequence[Occurrence]) -> None:
         words = words_of(question.typed)
+        self._length = len(words)
+        self._last_word = words[-1] if words else ""
         self._is_pasted = question.is_pasted
         self._wanted = _units(words)
         self._details = details_of(question.typed)
@@ -71,8 +74,14 @@ class _Comparison:
             occurrence,
             alike[best],
             score * (1 + _DETAIL_WEIGHT * same_details),
-            self._likeness[best] >= _SHARE_FOR_THE_SAME,
+            self._is_the_same(best),
         )
+
+    def _is_the_same(self, text: str) -> bool:
+        """In a query that is hardly longer than the line, a further word at the end is another name."""
+        words = text.split()
+        has_a_word_more = 0 < self._length - len(words) <= _FEW_WORDS
+        return self._likeness[text] >= _SHARE_FOR_THE_SAME and not (has_a_word_more and self._last_word not in words)
 
     def _share(self, line: set[_Unit]) -> float:
         """A line is alike if it has most of the query, or if most of it is in a paste. Otherwise return 0."""

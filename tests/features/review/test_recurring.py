@@ -72,6 +72,16 @@ def test_the_cost_is_that_of_the_requests_that_made_the_calls(sessions, groups):
     assert group["tokens"] == data("stats")["tokens"] > 0
 
 
+def test_missing_files_are_one_group_unless_one_recurs_itself(sessions, groups):
+    for number, name in enumerate(("a.py", "b.py", "NOTES.md", "NOTES.md")):
+        session(
+            sessions, number, lambda work, name=name: work.tool("read", {"path": name}, "File does not exist.", True)
+        )
+    assert {group["summary"] for group in groups()} == {
+        f"{name}: no such file or directory" for name in ("…", "NOTES.md")
+    }
+
+
 def test_a_forks_copy_is_not_a_recurrence(sessions, groups):
     source = session(sessions, 0, glob)
     source.forked(source.path).chat("Again").save_in(sessions)

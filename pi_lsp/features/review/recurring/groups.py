@@ -1,12 +1,15 @@
 """Groups the errors of many sessions by their pattern, and judges whether each still happens."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pi_lsp.search.incidents.incident import Occurrence
 from pi_lsp.store import Card
 
 _FEWEST_SESSIONS = 2
+_NO_SUCH_FILE = "no such file or directory"
+_ANY_MISSING_FILE = f"…: {_NO_SUCH_FILE}"
 _LIKELY_A_LULL = 0.3
 _HARDLY_A_LULL = 0.05
 
@@ -40,8 +43,14 @@ class Group(NamedTuple):
 
     @property
     def example(self) -> tuple[Occurrence, str]:
-        """Choose an occurrence with its line: the one whose fix is the plainest and nearest, or else the newest."""
-        return max(zip(self.occurrences, self.lines, strict=True), key=lambda pair: _clarity(pair[0]))
+        """Choose an occurrence with its line: one with a plain fix, then with the commonest line, then a short one."""
+        times_printed = Counter(self.lines)
+
+        def merit(pair: tuple[Occurrence, str]) -> tuple[float, int, int]:
+            incident = pair[0].incident
+            return incident.fix.clarity if incident.fix else -1, times_printed[pair[1]], -len(incident.call)
+
+        return max(zip(self.occurrences, self.lines, strict=True), key=merit)
 
 
 class Trend(NamedTuple):
@@ -60,16 +69,27 @@ class Trend(NamedTuple):
         return self.chance_of_a_lull < _HARDLY_A_LULL
 
 
-def groups_of(occurrences: Iterable[Occurrence]) -> list[Group]:
+def groups_of(occurrences: Sequence[Occurrence]) -> list[Group]:
     """Return the errors that several sessions had, those of the most sessions first."""
+    groups = _grouped(occurrences, lambda pattern: pattern)
+    recurring = {key for key, group in groups.items() if len(group.sessions) >= _FEWEST_SESSIONS}
+
+    def widened(pattern: str) -> str:
+        """Files that were each missed in one session are one habit: guessing at paths."""
+        return _ANY_MISSING_FILE if pattern.lower() not in recurring and pattern.endswith(_NO_SUCH_FILE) else pattern
+
+    found = [group for group in _grouped(occurrences, widened).values() if len(group.sessions) >= _FEWEST_SESSIONS]
+    return sorted(found, key=lambda group: (-len(group.sessions), -len(group.occurrences)))
+
+
+def _grouped(occurrences: Sequence[Occurrence], summary_of: Callable[[str], str]) -> dict[str, Group]:
     groups: dict[str, Group] = {}
     for occurrence in occurrences:
-        for pattern, line in occurrence.incident.kinds:
-            group = groups.setdefault(pattern.lower(), Group(pattern, [], []))
+        for summary, line in {summary_of(pattern): line for pattern, line in occurrence.incident.kinds}.items():
+            group = groups.setdefault(summary.lower(), Group(summary, [], []))
             group.occurrences.append(occurrence)
             group.lines.append(line)
-    recurring = [group for group in groups.values() if len(group.sessions) >= _FEWEST_SESSIONS]
-    return sorted(recurring, key=lambda group: (-len(group.sessions), -len(group.occurrences)))
+    return groups
 
 
 def trend_of(group: Group, sessions: Sequence[Card], project_of: Callable[[Card], str]) -> Trend:
@@ -82,8 +102,3 @@ def trend_of(group: Group, sessions: Sequence[Card], project_of: Callable[[Card]
     # The period begins and ends with the error, which makes it look more frequent than it is.
     rate = (len(group.sessions) - 1) / (max(until_then, len(group.sessions)) + 1)
     return Trend(since, (1 - rate) ** since)
-
-
-def _clarity(occurrence: Occurrence) -> tuple[float, int]:
-    spot, fix = occurrence.incident.spot, occurrence.incident.fix
-    return (fix.clarity, spot.position - fix.spot.position) if fix else (-1, 0)

@@ -63,7 +63,9 @@ class Recurring(NamedTuple):
         return [Markdown(Document([note])).text for note in masked.blocks]
 
     def _remarks(self) -> Iterator[Block]:
-        if not self.shown:
+        if not self.sessions:
+            yield line(filters.no_session_message(self.params))
+        elif not self.shown:
             yield line("No error came up in more than one session, apart from failing tests and builds.")
         elif self.total > len(self.shown):
             yield line(Faint(f"The {len(self.shown):,} most widespread of {self.total:,}. {_WHAT_COUNTS}"))
@@ -96,7 +98,7 @@ def review_recurring(
         occurrences = history_of(store, listing, index, files).occurrences
         caller.unindexed_bytes = index.backlog(files)
     caller.warnings += listing.warnings()
-    groups = groups_of(one for one in occurrences if selection.covers(one.card, one.incident.time))
+    groups = groups_of([one for one in occurrences if selection.covers(one.card, one.incident.time)])
     sessions = selection.shown(selection.sessions(listing))
     project_of = cache(listing.project_of)
     shown = [GroupView(group, trend_of(group, sessions, project_of), listing) for group in groups[:limit]]

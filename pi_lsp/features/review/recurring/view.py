@@ -107,10 +107,10 @@ class GroupView(NamedTuple):
 
 def note_on(group: Group) -> Item:
     """Quote the record, and add no advice of our own."""
-    occurrence, error = group.example
+    occurrence, _ = group.example
     incident = occurrence.incident
     sessions = words.count(len(group.sessions), "session")
-    spans: list[Span] = [f"Seen in {sessions}: ", Mono(error), ", for example from ", Mono(incident.call), "."]
+    spans: list[Span] = [f"Seen in {sessions}: ", Mono(group.summary), ", for example from ", Mono(incident.call), "."]
     if incident.fix:
         parts = enumerate(incident.fix.summary.split("`"))
         spans += [" What helped: ", *(Mono(part) if position % 2 else part for position, part in parts), "."]
