@@ -1,7 +1,7 @@
 """Derives the facts about one call. It needs no session, so the index and the features run the same code."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from pi_lsp.activity.branches import Branch, branches_in
@@ -206,10 +206,11 @@ class Step:
         return FileEvent(_EVENT_KINDS[edit.kind], path)
 
 
-def file_events_of(command: Command, cwd: str) -> list[FileEvent]:
+@lru_cache(64)  # several kinds of fact ask for those of one step
+def file_events_of(command: Command, cwd: str) -> tuple[FileEvent, ...]:
     if command.only_reads and not command.output_file:
-        return []
-    return [*moves_of(command, cwd), *writes_of(command, cwd)]
+        return ()
+    return (*moves_of(command, cwd), *writes_of(command, cwd))
 
 
 def users_step(

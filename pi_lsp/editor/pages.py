@@ -88,12 +88,13 @@ class ViewPage(_HostedPage):
         page_heading, passages = self._rendered()
         version = str(PageVersion(self._stamp)) if self._request.needs_session else ""
         parts = page.PageParts(page.heading(self._html, page_heading), passages)
-        name = words.joined(page_heading.title, *(fact.label for fact in page_heading.facts if isinstance(fact, Link)))
+        name = _name_of(page_heading)
         return {"title": words.gist(name, _TAB_CHARS), "html": page.page(name, parts, address=address, version=version)}
 
     def again(self, _: PageOptions) -> Json:
         page_heading, passages = self._rendered()
-        return {"isWhole": True, "passages": passages, "heading": page.heading(self._html, page_heading)}
+        title, heading = words.gist(_name_of(page_heading), _TAB_CHARS), page.heading(self._html, page_heading)
+        return {"isWhole": True, "passages": passages, "heading": heading, "title": title}
 
     def passages(self, _: Sequence[int]) -> Json:
         return {"passages": self._rendered()[1]}
@@ -213,6 +214,10 @@ class ReaderPage(_HostedPage):
             except PiLspError as error:
                 start_state["notice"] = error.cause
         return start_state
+
+
+def _name_of(heading: Heading) -> str:
+    return words.joined(heading.title, *(fact.label for fact in heading.facts if isinstance(fact, Link)))
 
 
 def page_for(store: Store, request: ViewRequest, opened: Container[str] = ()) -> ViewPage | ReaderPage:

@@ -21,6 +21,7 @@ from pi_lsp.masking.rules.span import without_masks
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.typed_filters import split_filters
 from pi_lsp.search.needle import Mode, parse_search_box
+from pi_lsp.search.recall.pasted import is_pasted
 from pi_lsp.session import EntryRef, Session
 from pi_lsp.session.address import find_entry
 from pi_lsp.session.short_id import short_id
@@ -87,9 +88,19 @@ def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> PickerRows:
         rows.append(PickerRow(label, detail, hit.ref, hit.line, marks=hit.found[:_MAX_MARKS]))
         if hit.error and (fix := hit.error.incident.fix):
             about = f"What overcame it, in {fix.spot.turn}"
-            rows.append(PickerRow(words.one_line(f"↳ {fix.summary}"), about, hit.error.ref(fix.spot), fix.spot.line))
+            rows.append(
+                PickerRow(
+                    words.one_line(f"↳ {fix.summary}".replace("`", "")), about, hit.error.ref(fix.spot), fix.spot.line
+                )
+            )
     remark = " ".join(found.remarks) if found.answer.hits or not rows else ""
     return PickerRows(rows, truncated=False, partial=found.partial, remark=remark)
+
+
+def words_to_mark(query: str) -> str:
+    """Return the words to highlight where a row has no marks of its own. A paste has too many small ones."""
+    text = split_filters(query, "").words
+    return "" if is_pasted(text) else text
 
 
 def hit_rows(caller: Caller, params: search.SearchParams) -> PickerRows:

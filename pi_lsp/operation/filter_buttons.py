@@ -26,7 +26,7 @@ class FilterButtons(NamedTuple):
         project = whole_project(self.store.folders[0])
         return [Line(periods), line(self.button("This project", project, cwd=project))]
 
-    def button(self, name: str, hint: str = "", **changes: str) -> Span:
+    def button(self, name: str, hint: str = "", **changes: str | int) -> Span:
         """Return a button for this page with some arguments changed, or only its name if that changes nothing."""
         current = self.arguments | {field: getattr(self.filters, field) for field in _FILTERS}
         if current | changes == current:

@@ -27,5 +27,6 @@ function checked(text: string): string {
   if (!text.trim()) {
     throw new Error("No text is selected. Select an error or a few words first.");
   }
-  return text.trim().slice(-MOST_CHARS);
+  const whole = text.trim();
+  return whole.length > MOST_CHARS ? whole.slice(-MOST_CHARS).replace(/^.*\n/, "") : whole;
 }

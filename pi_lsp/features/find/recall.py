@@ -23,6 +23,7 @@ from pi_lsp.operation.typed_filters import split_filters
 from pi_lsp.search.exact import SCOPES
 from pi_lsp.search.recall.answer import RecallAnswer, RecallRequest, recall
 from pi_lsp.search.recall.hits import RecallHit
+from pi_lsp.search.recall.pasted import is_pasted
 from pi_lsp.search.recall.query import parse_question
 from pi_lsp.store import Listing
 from pi_lsp.store.references import Reference
@@ -77,10 +78,11 @@ class RecallResult(NamedTuple):
             hits = list(chain.from_iterable(map(self._hit_blocks, self.answer.hits)))
             remarks = list(map(line, self.remarks))
             return Document([*remarks, *hits] if self.answer.is_a_new_error else [*hits, *remarks])
-        asked = Code(self.query_to_show, limit=_QUERY_CHARS_SHOWN)
+        last_line = self.query_to_show.strip().rpartition("\n")[2]
+        asked = Code(words.cut_start(self.query_to_show.strip(), _QUERY_CHARS_SHOWN))
         cards = [Box(Role.SETTLED_FINDING, self._hit_blocks(hit)) for hit in self.answer.hits]
         notes = map(line, filter(None, (*self.remarks, self.partial)))
-        return Document([asked, *notes, *cards], subject="Seen before?")
+        return Document([asked, *notes, *cards], subject=f"Seen before? {words.gist(last_line, _TITLE_CHARS)}")
 
     def _hit_blocks(self, hit: RecallHit) -> list[Block]:
         reference = Reference(shortest_name(self.listing, hit.card), _reference_part(hit))
@@ -201,7 +203,7 @@ def _remarks(params: RecallParams, answer: RecallAnswer, total: int) -> list[str
         return ["No command is seen to have printed this error. These turns only share some of its words."]
     remarks = [f"Read '{word}' as '{correction}'." for word, correction in answer.corrections.items()]
     is_certain = not answer.unranked and not answer.unsearched
-    if answer.unknown_words and is_certain:
+    if answer.unknown_words and is_certain and not is_pasted(params.query):
         remarks.append(f"No match for: {', '.join(answer.unknown_words)}.")
     return [" ".join(remarks)] if remarks else []
 

@@ -7,14 +7,13 @@ from lsprotocol import types
 
 from pi_lsp.base.cancellation import in_thread
 from pi_lsp.base.values import Json
-from pi_lsp.editor.pickers import PickerRows, hit_rows, no_sessions_message, recalled_rows
+from pi_lsp.editor.pickers import PickerRows, hit_rows, no_sessions_message, recalled_rows, words_to_mark
 from pi_lsp.editor.view_requests import ViewRequest
 from pi_lsp.features.find import search
 from pi_lsp.lsp import from_proto, to_proto
 from pi_lsp.lsp.addresses import virtual_uri
 from pi_lsp.lsp.state import Server
 from pi_lsp.operation.caller import Caller
-from pi_lsp.operation.typed_filters import split_filters
 
 _FIRST_ANSWER_SECONDS = 0.8
 _BYTES_WORTH_INDEXING = 1 << 20
@@ -56,7 +55,7 @@ def register(server: Server) -> None:
         is_quick = bool(from_proto.optional(params, "quick", bool))
         find_rows = partial(recalled_rows, query=text, is_quick=is_quick)
         found = await run(find_rows) if text.strip() else PickerRows([], truncated=False)
-        to_mark = split_filters(text, "").words
+        to_mark = words_to_mark(text)
         return {
             "items": [to_proto.picker_item(row) | {"words": to_mark} for row in found.rows],
             "empty": None if found.rows else await in_thread(no_sessions_message, server.store),

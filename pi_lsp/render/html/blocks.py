@@ -20,6 +20,7 @@ _CHARS_AT_ONCE = 30_000
 _BLOCKS_AT_ONCE = 400
 _MARKDOWN_CHARS = 200_000
 _DEEPEST_INDENT = 8
+_LONGEST_UNBROKEN_CELL = 16  # a date with its time
 _CLIPPED_CHARS = 160
 
 
@@ -184,8 +185,10 @@ class Html:
         def row(name: str, cells: Sequence[doc.Span]) -> str:
             html = ""
             for cell, heading, is_figure, has_bar in zip(cells, table.header, figures, has_bars, strict=True):
-                classes = "figure" if is_figure else ""
-                html += tag(name, self._span(cell), classes, data_heading=is_wordy and is_figure and heading)
+                is_short = isinstance(cell, str) and len(cell) <= _LONGEST_UNBROKEN_CELL
+                classes = "figure" if is_figure else "short" if is_short else ""
+                is_labelled = is_wordy and is_figure and bool(plain_text(cell))
+                html += tag(name, self._span(cell), classes, data_heading=is_labelled and heading)
                 if has_bar:
                     html += tag("td", share_bar(_share_of(cell)), "share")
             return tag("tr", html)

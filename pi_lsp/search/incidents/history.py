@@ -1,7 +1,7 @@
 """Reads the incidents of many logs. With a complete index, that opens no log and parses no shell."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import inf
 from typing import NamedTuple
 
@@ -22,17 +22,23 @@ class History(NamedTuple):
 
 
 def history_of(
-    store: Store, listing: Listing, index: IndexReader, cards: Sequence[Card], seconds: float = inf
+    store: Store,
+    listing: Listing,
+    index: IndexReader,
+    cards: Sequence[Card],
+    seconds: float = inf,
+    report: Callable[[float], None] = lambda share: None,
 ) -> History:
     """Read the incidents of these logs. One that forks copied is listed once, in the first of the logs that had it."""
     deadline = time.monotonic() + seconds
     is_current = was_built_with(index.rows, store.config.checks)
     packed = dict(index.rows("SELECT file, packed FROM facts WHERE kind = ?", INCIDENTS)) if is_current else {}
     by_card: dict[Card, list[Incident]] = {}
-    for card in cards:
+    for number, card in enumerate(cards):
         known = index.files.get(card.path)
         incidents = unpack_incidents(packed.get(known.id)) if known and known.covers(card.stamp) else None
         if incidents is None and time.monotonic() < deadline:
+            report(number / len(cards))
             incidents = _derived(store, index, card)
         if incidents is not None:
             by_card[card] = incidents

@@ -15,6 +15,8 @@ _MIN_SHARE_OF_THE_QUERY = 0.7
 _MIN_SHARE_OF_THE_BEST = 0.6
 _SHARE_FOR_THE_SAME = 0.85
 _FEW_WORDS = 2
+_WORDS_OF_A_LONG_LINE = 6
+_MOST_LINES = 200
 _DETAIL_WEIGHT = 0.02
 _SAME_ERROR_DIGITS = 1
 
@@ -47,6 +49,8 @@ def matching_errors(question: Question, occurrences: Sequence[Occurrence]) -> li
 class _Comparison:
     def __init__(self, question: Question, occurrences: Sequence[Occurrence]) -> None:
         words = words_of(question.typed)
+        lines = map(words_of, question.typed.split("\n")[-_MOST_LINES:])
+        self._long_lines = {" ".join(line) for line in lines if len(line) >= _WORDS_OF_A_LONG_LINE}
         self._length = len(words)
         self._last_word = words[-1] if words else ""
         self._is_pasted = question.is_pasted
@@ -79,6 +83,8 @@ class _Comparison:
 
     def _is_the_same(self, text: str) -> bool:
         """In a query that is hardly longer than the line, a further word at the end is another name."""
+        if any(line in text for line in self._long_lines):
+            return True
         words = text.split()
         has_a_word_more = 0 < self._length - len(words) <= _FEW_WORDS
         return self._likeness[text] >= _SHARE_FOR_THE_SAME and not (has_a_word_more and self._last_word not in words)

@@ -255,7 +255,7 @@ def test_a_selected_error_leads_to_its_fix_and_to_what_recurs(nvim, sessions, tm
     (log := tmp_path / "ci.log").write_text("starting\nzsh:7: command not found: timeout\n")
     nvim.command(f"edit {log}")
     nvim.command("2PiLsp recall")
-    nvim.choose("`./smoke.sh` worked")
+    nvim.choose("./smoke.sh worked")
     nvim.shows("run the smoke test")
     nvim.command("PiLsp recurring")
     nvim.shows("Recurring errors in 2 sessions")

@@ -19,6 +19,7 @@ from pi_lsp.search.incidents.incident import Occurrence
 from pi_lsp.search.index import read_index
 from pi_lsp.store import Store
 
+_MORE_GROUPS = 30
 _WHAT_COUNTS = "Tokens and time are those of the failed calls alone. Failing tests and builds are left out."
 
 
@@ -38,6 +39,8 @@ class Recurring(NamedTuple):
         if self.for_page:
             buttons = FilterButtons(self.store, self.params, {"view": "review", "recurring": True})
             blocks = [Box(Role.BUTTONS, buttons.lines()), *blocks, *map(GroupView.card, self.shown, self.notes())]
+            if self.total > len(self.shown):
+                blocks.append(line(buttons.button("Show more", limit=len(self.shown) + _MORE_GROUPS)))
         elif self.shown:
             advice = worded(terminal="Add --notes to print them as notes for AGENTS.md.", editor="")
             blocks += [*map(GroupView.text, self.shown), *([line(""), line(Faint(advice))] if advice else [])]
@@ -90,12 +93,15 @@ class Notes(NamedTuple):
 def review_recurring(
     caller: Caller, params: filters.FilterParams, limit: int, *, as_notes: bool, for_page: bool
 ) -> Recurring | Notes:
+    def report(share: float) -> None:
+        caller.progress(f"Reading the logs that are not indexed yet: {share:.0%}")
+
     store = caller.store
     listing = store.listing()
     selection = filters.filters_in(store, params)
     files = filters.conversations_to_search(store, listing, "", selection)
     with read_index(store.cache_dir) as index:
-        occurrences = history_of(store, listing, index, files).occurrences
+        occurrences = history_of(store, listing, index, files, report=report).occurrences
         caller.unindexed_bytes = index.backlog(files)
     caller.warnings += listing.warnings()
     groups = groups_of([one for one in occurrences if selection.covers(one.card, one.incident.time)])
