@@ -47,8 +47,11 @@ class ShellResult:
     @property
     def checks(self) -> list[Check]:
         """Return the runs of checks, except any that were mistyped or meant to fail."""
+        return self.checks_by(self._commands)
+
+    def checks_by(self, commands: Sequence[Command]) -> list[Check]:
         found = []
-        for command, check in self._runs.items():
+        for command, check in (run for run in self._runs.items() if run[0] in commands):
             if command not in self._excuses:
                 found.append(check)
             elif self._excuses[command] is Cause.MISTYPED and check.parts.passed_places:

@@ -1,6 +1,6 @@
 """Derives the facts about one call. It needs no session, so the index and the features run the same code."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from pi_lsp.activity.commits import Commit, commits_made, commits_seen, may_comm
 from pi_lsp.activity.edits.edits import edits_carried_out
 from pi_lsp.activity.failures import Failure, failure_of_tool, refusal_in
 from pi_lsp.activity.file_events import FileEvent, FileEventKind
-from pi_lsp.activity.goals import ANY_FILE, EDIT, goal_of, goals_met_by, goals_met_in_files, perhaps, text_goals
+from pi_lsp.activity.goals import ANY_FILE, goal_of, goals_met_by, goals_met_in_files, perhaps, text_goals
 from pi_lsp.activity.shell.commands import Command
 from pi_lsp.activity.shell.following import commands_in
 from pi_lsp.activity.shell.moves import moves_of
@@ -147,6 +147,14 @@ class Step:
         """Return the runs of tests, builds and linters, except any that were stopped, mistyped or meant to fail."""
         return self._shell_result.checks if self._shell_result else []
 
+    def checks_by(self, commands: Sequence[Command]) -> list[Check]:
+        """Return those of its checks that these commands ran."""
+        return self._shell_result.checks_by(commands) if self._shell_result else []
+
+    @property
+    def was_refused(self) -> bool:
+        return self._refusal is not None
+
     @property
     def failure(self) -> Failure | None:
         if self._shell_result:
@@ -168,8 +176,6 @@ class Step:
             yield from goals_met_in_files(self.files)
             yield from text_goals(self.edits)
             yield f"call {self.call.name}"
-            if self.edits:
-                yield EDIT
             if self.call.effect is Effect.DELEGATES:
                 yield ANY_FILE
 

@@ -15,7 +15,7 @@ from pi_lsp.activity.shell.writes import writes_of
         ("cd src && sed -i '' 's/a;b/c/' 'my file.py'", {"/p/src/my file.py": "DIRECT"}),
         ("grep -rl old . | xargs sed -i s/old/new/", {"/p/*": "PIPE"}),
         ("cat > a.py <<'EOF'\nx = 1 > b.py\nEOF", {"/p/a.py": "DIRECT"}),
-        ("python3 - <<EOF\nopen('a.py', 'w').write(x)\nEOF", {"/p/a.py": "INLINE_SCRIPT", "/p/w": "INLINE_SCRIPT"}),
+        ("python3 - <<EOF\nopen('a.py', 'w').write(x)\nEOF", {"/p/a.py": "INLINE_SCRIPT"}),
         ("python3 -c \"print(open('a.py').read())\"", {}),
         ("uv run ruff format a.py", {"/p/a.py": "FORMATTER"}),
         ("cd web && npm run format", {"/p/web": "FORMATTER"}),

@@ -6,9 +6,18 @@ from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checkers, VerdictLine, lines_to_quote
 from pi_lsp.activity.checks.filters import can_trust_a_pass, is_silent_pass
+from pi_lsp.activity.checks.old_text import old_text_of
 from pi_lsp.activity.checks.parts import Parts, parts_in
 from pi_lsp.activity.checks.scopes import Scope, scope_of
-from pi_lsp.activity.checks.sections import RUN_HOOKS, Run, Section, lines_by_run, may_be_a_check, runs_among
+from pi_lsp.activity.checks.sections import (
+    RUN_HOOKS,
+    Run,
+    Section,
+    lines_beside_old_text,
+    lines_by_run,
+    may_be_a_check,
+    runs_among,
+)
 from pi_lsp.activity.shell.commands import Command
 from pi_lsp.activity.shell.endings import Endings
 from pi_lsp.activity.shell.following import commands_in
@@ -48,11 +57,11 @@ def checks_of(
 ) -> dict[Command, Check]:
     """Return the checks that ran. If the output is a script's, `sharing` has the commands of its other calls."""
     checks: dict[Command, Check] = {}
-    written = {file for one in ended.endings for command in (one.command, *one.filters) for file in command.outputs}
-    for number, in_section in groupby(ended.endings, key=lambda ending: ending.section):
-        endings = list(in_section)
+    printed = zip(ended.endings, old_text_of(ended.endings), strict=True)
+    for number, in_section in groupby(printed, key=lambda pair: pair[0].section):
+        endings, old_texts = zip(*in_section, strict=True)
         if runs := list(runs_among(endings, cwd, checkers)):
-            printers = [at for at, ending in enumerate(endings) if _prints_old_text(ending.command, written)]
+            printers = {at: kind for at, kind in enumerate(old_texts) if kind}
             section = Section(endings, ended.sections[number], printers, is_shared=bool(sharing))
             checks |= _Results(section, runs, checkers).checks(has_whole_output=sharing is None)
     return checks
@@ -65,18 +74,14 @@ def verdict_of(checks: Iterable[Check]) -> tuple[str, ...]:
     return (failed or quoted)[-1].lines if quoted else ()
 
 
-def _prints_old_text(command: Command, written: set[str]) -> bool:
-    is_shown = not command.output_file and not command.is_captured
-    return is_shown and (command.shows_old_text or command.has_inline_code) and written.isdisjoint(command.operands)
-
-
 class _Results:
     """The results of the checks in one section."""
 
     def __init__(self, section: Section, runs: list[Run], checkers: Checkers) -> None:
         self._section = section
         self._checkers = checkers
-        self._lines = dict(zip(runs, lines_by_run(section, runs, checkers), strict=True))
+        self._possible_lines = dict(zip(runs, lines_by_run(section, runs, checkers), strict=True))
+        self._lines = {run: lines_beside_old_text(section, run, runs, self._possible_lines[run]) for run in runs}
         self._chains = [0, *accumulate(not ending.stops_on_failure for ending in section.endings)]
         """Commands that `&&` or `set -e` joins have the same number here."""
 
@@ -117,6 +122,8 @@ class _Results:
             return None
         if run.ending.is_suspect and not run.ending.filters:
             return False if output.strip() and self._is_last_suspect(next(reversed(self._lines))) else None
+        if any(line.failed for line in self._possible_lines[run]):
+            return None
         later = [ending.command for ending in self._section.endings[run.position + 1 :]]
         return True if is_silent_pass(run.ending, run.checker, later, output) else None
 

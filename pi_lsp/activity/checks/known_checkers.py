@@ -20,6 +20,8 @@ class Checker(NamedTuple):
     is_a_formatter: bool = False
     reports_in_parts: bool = False
     """It prints a verdict for each package, so one that passed says nothing of the others."""
+    sums_up: bool = False
+    """A run ends with exactly one line that `fails` or `passes` matches, so its output can be told from a log's."""
     takes_go_packages: bool = False
     """A folder that it is given does not include those beneath, unless it ends in `...`."""
     implies: tuple[str, ...] = ()
@@ -51,6 +53,7 @@ BUILT_IN = (
         r"|=++ (?:FAILURES|ERRORS) =|ERROR: (?:file or directory )?not found: ",
         passes=r"(?:=++ )?\d++ passed\b",
         is_a_test=True,
+        sums_up=True,
     ),
     Checker(
         "unittest",
@@ -59,6 +62,7 @@ BUILT_IN = (
         faults=r"(?:FAIL|ERROR): \w++ \(",
         passes=r"OK(?: \(|$)",
         is_a_test=True,
+        sums_up=True,
     ),
     Checker(
         "vitest, jest",
@@ -111,6 +115,7 @@ BUILT_IN = (
         fails=rf"{_EXAMPLES}, (?:{_SOME} failures?|0 failures, {_SOME} error)",
         passes=rf"{_EXAMPLES}, 0 failures",
         is_a_test=True,
+        sums_up=True,
     ),
     Checker(
         "phpunit",
@@ -192,7 +197,9 @@ BUILT_IN = (
         runs_others=True,
         reports_in_parts=True,
     ),
-    Checker("mypy", r"mypy", fails=rf"Found {_SOME} errors? in \d++ files? \(", passes=r"Success: no issues"),
+    Checker(
+        "mypy", r"mypy", fails=rf"Found {_SOME} errors? in \d++ files? \(", passes=r"Success: no issues", sums_up=True
+    ),
     Checker("pyright", r"(?:based)?pyright", rf"{_SOME} errors?, \d++ warnings?", r"\S+:\d++ - error:", r"0 errors, "),
     Checker(
         "web frameworks",

@@ -1,10 +1,11 @@
 """Decides which lines of a section of output belong to which of the checks that printed into it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checkers, VerdictLine
 from pi_lsp.activity.checks.known_checkers import Checker
+from pi_lsp.activity.checks.old_text import OldText
 from pi_lsp.activity.checks.scopes import Scope, place_of, scope_of
 from pi_lsp.activity.goals import goal_of
 from pi_lsp.activity.shell.commands import Command
@@ -13,6 +14,8 @@ from pi_lsp.base.patterns import lazy_regex
 
 RUN_HOOKS = ("commit", "push")
 """These commands of git may run checks."""
+_KEEP_THE_END = ("tail", "tee", "cat")
+_LEFT_NO_SUMMARY = lazy_regex(r"not found|No module named|no tests ran|while loading conftest|Killed|Terminated")
 _WORD = lazy_regex(r"[\w:-]++")
 
 
@@ -37,10 +40,10 @@ class Run(NamedTuple):
 class Section(NamedTuple):
     """A part of a call's output, with the commands that printed it."""
 
-    endings: list[Ending]
+    endings: Sequence[Ending]
     output: str
-    printers: list[int]
-    """These are the positions of commands that print text which may be from an earlier run."""
+    printers: Mapping[int, OldText]
+    """The commands at these positions print text that was there before."""
     is_shared: bool
     """Other calls of a script printed into it too."""
 
@@ -91,6 +94,38 @@ def lines_by_run(section: Section, runs: list[Run], checkers: Checkers) -> list[
     return list(found.values())
 
 
+def lines_beside_old_text(section: Section, run: Run, runs: list[Run], lines: list[VerdictLine]) -> list[VerdictLine]:
+    """Keep those of the run's lines that are surely its own. Beside a log that may be none."""
+    if not section.printers:
+        return lines
+    ends = [position + 1 for position, line in enumerate(lines) if line.is_a_summary]
+    if ends and _shows_one_summary(run, section.output) and sum(one.checker is run.checker for one in runs) == 1:
+        if run.position < min(section.printers):
+            return lines[: ends[0]]
+        if run.position > max(section.printers):
+            return lines[[0, *ends][-2] :]
+    logs = [position for position, kind in section.printers.items() if kind is OldText.LOG]
+    return lines if not logs or _any_failure_is_its_own(section, run, logs) else []
+
+
+def _shows_one_summary(run: Run, output: str) -> bool:
+    pipeline = (run.ending.command, *run.ending.filters)
+    keeps_the_end = all(one.name in _KEEP_THE_END for one in run.ending.filters) and not pipeline[-1].output_file
+    has_run = not run.ending.command.may_not_run and run.ending.after != "&" and not _LEFT_NO_SUMMARY.search(output)
+    return bool(run.checker and run.checker.sums_up) and keeps_the_end and has_run and "-qq" not in pipeline[0].words
+
+
+def _any_failure_is_its_own(section: Section, run: Run, logs: list[int]) -> bool:
+    """Check whether it failed the call, or the logs are printed only if it fails."""
+    ending = run.ending
+    if ending.filters or ending.succeeded is not None:
+        return ending.succeeded is False
+    if ending.after == "||" and logs == [run.position + 1]:
+        return True
+    suspects = {at for at, one in enumerate(section.endings) if one.is_suspect and not one.command.cannot_fail}
+    return suspects.difference(logs) == {run.position}
+
+
 def _verdict_lines(output: str, runs: list[Run], checkers: Checkers) -> list[VerdictLine]:
     """If each tool shows that it passed, what other tools might print is not looked for."""
     tools = [run.checker for run in runs if run.checker and not run.runs_others]
@@ -103,21 +138,14 @@ def _verdict_lines(output: str, runs: list[Run], checkers: Checkers) -> list[Ver
 
 
 def _without_stale_lines(lines: list[VerdictLine], section: Section, runs: list[Run]) -> list[VerdictLine]:
-    """Drop failures that come from old text, or from a run that was then repeated."""
+    """Drop what no run here can have printed, and the failures of a run that was then repeated."""
     if section.has_other_text:
         may_run_tests = any(run.runs_others or run.is_a_test for run in runs)
         lines = [one for one in lines if one.checker and (may_run_tests or not one.checker.is_a_test)]
     if any(ending.command.lists_files for ending in section.endings):
         lines = [one for one in lines if not one.is_only_a_file_name]
     is_repeated = len(runs) > 1 and len({run.scope for run in runs}) == 1
-    is_alone_with_old_text = len(runs) == 1 and bool(section.printers)
-    is_last = is_repeated or (is_alone_with_old_text and section.printers[-1] < runs[0].position)
-    is_first = is_alone_with_old_text and section.printers[0] > runs[0].position
-    if lines and is_last and not lines[-1].failed:
-        return lines[-1:]
-    if lines and is_first and not lines[0].failed:
-        return lines[:1]
-    return lines
+    return lines[-1:] if lines and is_repeated and not lines[-1].failed else lines
 
 
 def _likeliest_runners(text: str, checker: Checker, runners: list[Run]) -> list[Run]:

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from pi_lsp.activity.checks.checkers import Checkers, checkers_with
-from pi_lsp.activity.edits.edits import Edit, edits_in
+from pi_lsp.activity.checks.scopes import place_of
+from pi_lsp.activity.findings.code_edits import CodeEdit, code_edits_of, edits_since, without_scratch_files
 from pi_lsp.activity.findings.loops import loops_in
 from pi_lsp.activity.findings.outcomes import EntryOutcome, FindingKind, goals_met_by_all, outcome_of, tool_of
-from pi_lsp.activity.goals import EDIT, is_a_change
+from pi_lsp.activity.goals import changes_files
 from pi_lsp.activity.record import Record
-from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session import CONVERSATION, Entry, Kind, Session, Turn
 from pi_lsp.session.message import Effect
 
-PROSE = lazy_regex(r"(?i).*\.(?:md|mdx|rst|adoc)")  # checks seldom read it
 _SESSIONS_KEPT = 8
-_SHELL = Kind.SHELL  # reading an enum's member is slow
+_RESULT, _SHELL = Kind.RESULT, Kind.SHELL  # reading an enum's member is slow
 
 
 class Finding(NamedTuple):
@@ -37,6 +37,7 @@ class _Cache(NamedTuple):
 
     outcomes: dict[Entry, EntryOutcome]
     turns: dict[Entry, tuple[Entry, list[Finding]]]
+    edits: dict[Entry, list[CodeEdit]]
 
 
 class Findings:
@@ -48,7 +49,7 @@ class Findings:
         self._record = Record(session, self.checkers)
         # Outcomes quote the log, so a masked session shares no cache with the exact one.
         owner = session if session.is_mapped or not session.entries else session.entries[0]
-        self._outcomes, self._turns = _cache_for(owner, self.checkers)
+        self._outcomes, self._turns, self._edits = _cache_for(owner, self.checkers)
 
     def in_turn(self, turn: Turn) -> list[Finding]:
         if turn.stretch:  # only the whole turn shows a loop, or that work was left unchecked
@@ -84,20 +85,27 @@ class Findings:
             outcome = self._outcomes[entry] = outcome._replace(goals_met=goals_met_by_all(steps))
         return outcome.goals_met or ()
 
-    def edits_code(self, entry: Entry) -> bool:
-        """Check whether a tool changed a file other than prose."""
-        goals = self.goals_met(entry)
-        return EDIT in goals and any(is_a_change(goal) and not PROSE.fullmatch(goal) for goal in goals)
+    def code_edits(self, path: Sequence[Entry]) -> list[CodeEdit]:
+        """Return the edits of code in these entries, in order. Wherever a check ran is a folder of the project."""
+        ended = list(filter(_ends_a_step, path))
+        folders = {check.scope.folder for entry in ended for check in self.outcome(entry).checks}
+        folders.add(place_of(".", self.session.head.cwd))
+        turns = (chain.from_iterable(map(self._code_edits, turn)) for _, turn in groupby(ended, self.session.opener))
+        return [edit for edits in turns for edit in without_scratch_files(edits, folders)]
 
-    def edits_after(self, check: Entry) -> list[Edit]:
-        """Return the edits of code that follow the check in its turn."""
-        entries = self.session.turn_of(check).entries
-        later = entries[entries.index(check) + 1 :]
-        results = set(later)
-        batch = self.session.pairing.caller(check)  # the reply's other calls may have run after the check
-        edits = edits_in(self.session, [batch, *later] if batch else later)
-        ended_later = (edit for edit in edits if (edit.invocation.result or edit.invocation.entry) in results)
-        return [edit for edit in ended_later if not PROSE.fullmatch(edit.file)]
+    def edits_after(self, entry: Entry) -> list[CodeEdit]:
+        """Return the edits of code that follow the entry's last check with a result, in its turn."""
+        entries = self.session.turn_of(entry).entries
+        if not any(map(self._code_edits, filter(_ends_a_step, entries[entries.index(entry) :]))):
+            return []  # in most turns, the edits before the check need not be read
+        check = next(one for one in reversed(self.outcome(entry).checks) if one.passed is not None)
+        return edits_since(self.code_edits(entries), entry, check)
+
+    def _code_edits(self, entry: Entry) -> list[CodeEdit]:
+        if (edits := self._edits.get(entry)) is None:
+            steps = list(self._record.fresh_steps(entry)) if any(map(changes_files, self.goals_met(entry))) else []
+            edits = self._edits[entry] = list(code_edits_of(entry, steps))
+        return edits
 
     def _find(self, entries: Sequence[Entry]) -> Iterator[Finding]:
         outcomes = {entry: self.outcome(entry) for entry in entries if entry.status or entry.kind is _SHELL}
@@ -134,7 +142,11 @@ class Findings:
         return next((one for one in earlier if one.kind in CONVERSATION), None)
 
 
+def _ends_a_step(entry: Entry) -> bool:
+    return entry.kind is _RESULT or entry.kind is _SHELL
+
+
 @lru_cache(_SESSIONS_KEPT)
 def _cache_for(owner: Entry | Session, checkers: Checkers) -> _Cache:
     """A growing session keeps its first entry, so with that as the owner only its last turn is examined again."""
-    return _Cache({}, {})
+    return _Cache({}, {}, {})

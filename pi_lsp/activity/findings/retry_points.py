@@ -29,7 +29,7 @@ def retry_origin(findings: Findings, finding: Finding) -> Entry:
     """Return the first entry that a retry of the finding leaves out."""
     entry = finding.entries[0]
     if finding.kind is FindingKind.UNCHECKED and not findings.outcome(entry).failed_checks:
-        entry = next((edit.invocation.entry for edit in findings.edits_after(entry)), entry)
+        entry = next((edit.entry for edit in findings.edits_after(entry)), entry)
     return first_to_leave_out(findings.session, entry)
 
 

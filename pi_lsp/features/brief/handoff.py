@@ -10,6 +10,7 @@ from pi_lsp.activity.checks.checkers import Checkers
 from pi_lsp.activity.checks.checks import Check, verdict_of
 from pi_lsp.activity.checks.scopes import scope_of
 from pi_lsp.activity.edits.edits import edits_in
+from pi_lsp.activity.findings.code_edits import edits_since
 from pi_lsp.activity.findings.findings import Findings
 from pi_lsp.activity.findings.outcomes import FindingKind, command_at
 from pi_lsp.activity.record import CommitAt, Record
@@ -80,8 +81,9 @@ def handoff(session: Session, path: Sequence[Entry], checkers: Checkers) -> Hand
     later = [entry for entry in typed if goal and positions[entry] >= max(first_unsummarised, positions[goal] + 1)]
     edits = list(edits_in(session, path))
     commits = Record(session).commits_made(path)
-    checks = _last_checks(session, path, checkers)
-    unchecked = sum(positions[edit.invocation.entry] > positions[checks[-1].entry] for edit in edits) if checks else 0
+    findings = Findings(session, checkers)
+    checks = _last_checks(findings, path)
+    unchecked = _count_edits_since(findings, path, checks[-1]) if checks else 0
     files = Counter(edit.file for edit in reversed(edits))
     return Handoff(path, goal, summary, later, files, commits, checks, unchecked)
 
@@ -105,10 +107,16 @@ def _last(path: Sequence[Entry], kind: Kind) -> Entry | None:
     return next((entry for entry in reversed(path) if entry.kind is kind), None)
 
 
-def _last_checks(session: Session, path: Sequence[Entry], checkers: Checkers) -> list[CheckCall]:
+def _count_edits_since(findings: Findings, path: Sequence[Entry], call: CheckCall) -> int:
+    turn = findings.session.turn_of(call.entry)
+    edits = findings.code_edits([entry for entry in path if entry.index >= turn.first.index])
+    return len(edits_since(edits, call.entry, call.checks[-1] if call.checks else None))
+
+
+def _last_checks(findings: Findings, path: Sequence[Entry]) -> list[CheckCall]:
     """Find the last checks. A stopped run has no result, so it counts only if no test run finished."""
     other = stopped_test = None
-    for check in _checks_backwards(Findings(session, checkers), path):
+    for check in _checks_backwards(findings, path):
         if check.is_a_test and check.checks:
             return list(filter(None, (check, other)))
         if check.is_a_test:

@@ -4,6 +4,7 @@ from contextlib import closing
 from itertools import groupby
 from typing import NamedTuple
 
+from pi_lsp.activity.findings.code_edits import CodeEdit
 from pi_lsp.activity.findings.findings import Findings
 from pi_lsp.activity.findings.resolutions import BranchResolver, LastRun
 from pi_lsp.activity.record import Record
@@ -16,7 +17,7 @@ from pi_lsp.features.files.replay.replay import Replay
 from pi_lsp.features.files.repositories import optional_repository
 from pi_lsp.features.fork.sides import Side
 from pi_lsp.operation.caller import Caller
-from pi_lsp.session import CONVERSATION, Entry, Kind, Trait, Usage
+from pi_lsp.session import CONVERSATION, Kind, Trait, Usage
 from pi_lsp.session.answers import final_answer
 from pi_lsp.session.usage import total
 
@@ -28,7 +29,7 @@ class Attempt(NamedTuple):
     prompts: list[str]
     changes: list[NetChange]
     checks: list[LastRun]
-    code_edits: list[Entry]
+    code_edits: list[CodeEdit]
     seconds: float
     usage: Usage
     answer: str
@@ -45,7 +46,7 @@ def attempt_of(caller: Caller, side: Side) -> Attempt:
         prompts=[words_of_user(session.message(entry)).strip() for entry in spoken],
         changes=_net_changes(caller, side) if entries else [],
         checks=BranchResolver(findings, entries).last_runs(set(entries)),
-        code_edits=[entry for entry in entries if entry.kind is Kind.RESULT and findings.edits_code(entry)],
+        code_edits=findings.code_edits(entries),
         seconds=sum(own[-1] - own[0] for own in times),
         usage=total(map(caller.store.prices.usage_of, map(session.message, entries))),
         answer=final_answer(session, entries),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from pi_lsp.activity.findings.code_edits import edits_since
 from pi_lsp.audience import worded
 from pi_lsp.base.escapes import caret_escaped
 from pi_lsp.document import blocks as doc
@@ -62,7 +63,7 @@ def _prompts(attempt: Attempt) -> Iterator[Block]:
 def _checks(attempt: Attempt) -> Iterator[Block]:
     session = attempt.side.session
     for entry, check, _ in attempt.checks:
-        edits = sum(edit.index > entry.index for edit in attempt.code_edits)
+        edits = len(edits_since(attempt.code_edits, entry, check))
         command = Mono(words.gist(shorten_paths(check.command, session.head.cwd), _COMMAND_CHARS))
         notes = words.joined(
             words.gist("".join(check.lines[-1:]), _COMMAND_CHARS), edits and f"{words.count(edits, 'edit')} since"

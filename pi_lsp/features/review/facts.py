@@ -1,10 +1,11 @@
 """Holds everything that a review shows."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pi_lsp.activity.checks.checks import Check
 from pi_lsp.activity.failures import Cause
+from pi_lsp.activity.findings.code_edits import CodeEdit, edits_since
 from pi_lsp.activity.findings.ending import Unfinished
 from pi_lsp.activity.findings.findings import Finding, Findings
 from pi_lsp.activity.findings.ledger import ResolutionState
@@ -35,8 +36,7 @@ class ReviewFacts(NamedTuple):
     problems: Sequence[Sequence[Resolution]]
     """These are the resolutions again, with the repeated failures of one thing together."""
     last_runs: Sequence[LastRun]
-    edits: Sequence[int]
-    """These are the indexes of the entries that edited code, in order."""
+    edits: Sequence[CodeEdit]
     unfinished: Unfinished | None
     retries: dict[Finding, Retry]
     repair: RepairOffer | None
@@ -53,8 +53,8 @@ class ReviewFacts(NamedTuple):
     def describe(self, finding: Finding) -> FindingText:
         return describe_finding(self.findings, finding, self.summaries)
 
-    def edits_since(self, entry: Entry) -> int:
-        return len(self.edits) - bisect_right(self.edits, entry.index)
+    def edits_since(self, check: Check, entry: Entry) -> int:
+        return len(edits_since(self.edits, entry, check))
 
     @property
     def fixed(self) -> list[Resolution]:

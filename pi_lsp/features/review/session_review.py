@@ -17,7 +17,6 @@ from pi_lsp.features.review.text_view import ReviewText
 from pi_lsp.features.review.view import review_document
 from pi_lsp.operation.caller import Caller
 from pi_lsp.operation.fields import entry_fields, problem_list, repair_fields, session_fields
-from pi_lsp.session import Kind
 from pi_lsp.session.address import chosen_turns
 from pi_lsp.session.fork import repair_offer
 from pi_lsp.session.rejections import find_causes, was_repaired
@@ -55,7 +54,7 @@ class Review(NamedTuple):
             "isTest": run.check.is_a_test,
             "verdict": list(run.check.lines),
             "state": run.state.value if run.state else None,
-            "editsSince": self.facts.edits_since(run.entry),
+            "editsSince": self.facts.edits_since(run.check, run.entry),
         }
 
     def _finding_data(self, resolution: Resolution) -> Json:
@@ -97,7 +96,7 @@ def review_session(caller: Caller, name: str, named_turns: str, *, with_buttons:
         resolutions=resolutions,
         problems=sorted(problems_among(findings, resolutions), key=lambda group: _rank(findings, group[-1])),
         last_runs=resolver.last_runs(reviewed),
-        edits=[entry.index for entry in path if entry.kind is Kind.RESULT and findings.edits_code(entry)],
+        edits=findings.code_edits(path),
         unfinished=unfinished if unfinished and unfinished.entry in reviewed else None,
         retries={finding: points[entry] for finding, entry in origins.items() if entry in points},
         repair=repair_offer(session, end) if find_causes(session, end) else None,

@@ -123,7 +123,7 @@ def last_run_rows(facts: ReviewFacts, runs: Sequence[LastRun]) -> Iterator[Block
     own_folder = place_of(".", session.head.cwd)
     for entry, check, state in runs:
         folder = relative_path(check.scope.folder, own_folder)
-        edits = facts.edits_since(entry)
+        edits = facts.edits_since(check, entry)
         notes = words.joined(
             folder != own_folder and f"in {words.gist(folder, BRIEF_SUBJECT_CHARS)}",
             check.scope.tool.startswith("run git ") and "its hooks",

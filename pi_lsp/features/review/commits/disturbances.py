@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from pi_lsp.activity.branches import Branch
 from pi_lsp.activity.file_events import FileEventKind, Method
-from pi_lsp.activity.findings.findings import PROSE
 from pi_lsp.activity.shell.commands import Command
+from pi_lsp.activity.shell.file_kinds import PROSE
 from pi_lsp.activity.shell.git_actions import GitActionKind, git_actions_of
 from pi_lsp.activity.shell.moves import WHOLE_CHECKOUT
 from pi_lsp.attribution.file_actions import Action, BlamedLog, FileAction

@@ -6,7 +6,8 @@ from math import inf
 from typing import NamedTuple
 
 from pi_lsp.activity.findings.ending import unfinished_work
-from pi_lsp.activity.findings.findings import PROSE, Findings
+from pi_lsp.activity.findings.findings import Findings
+from pi_lsp.activity.shell.file_kinds import PROSE
 from pi_lsp.activity.todo_lists import Task, open_tasks
 from pi_lsp.attribution.authorship import AttributionRule
 from pi_lsp.attribution.branches import likely_commits

@@ -5,7 +5,7 @@ from math import inf
 from typing import NamedTuple
 
 from pi_lsp.activity.file_events import Method
-from pi_lsp.activity.findings.findings import PROSE
+from pi_lsp.activity.shell.file_kinds import PROSE
 from pi_lsp.activity.shell.moves import WHOLE_CHECKOUT
 from pi_lsp.attribution.commit_blame import CommitBlame
 from pi_lsp.attribution.file_actions import Action, FileAction
