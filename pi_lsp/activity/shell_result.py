@@ -71,8 +71,8 @@ class ShellResult:
                 return Failure(cause, "".join(self._runs[command].lines[-1:]))
         return other
 
-    def attempts(self) -> Iterator[tuple[Command, bool]]:
-        """Yield each command that is not known to have failed, and whether it is known to have succeeded."""
+    def attempts(self) -> Iterator[tuple[Ending, bool]]:
+        """Yield each pipeline that is not known to have failed, and whether it is known to have succeeded."""
         results = {command: check.passed for command, check in self._runs.items()}
         is_undone = self.failure is not None and self.failure.cause is not Cause.NOTHING_TO_DO
         unmet = self.failure.goals if self.failure and is_undone else ()
@@ -84,7 +84,7 @@ class ShellResult:
             ):
                 continue
             is_shown = ending.succeeded or results.get(command) or (self.failure and not is_undone)
-            yield command, bool(is_shown) or self._looks_successful(ending)
+            yield ending, bool(is_shown) or self._looks_successful(ending)
 
     def _looks_successful(self, ending: Ending) -> bool:
         """Without a status, work has to say that it succeeded. For other programs, output with no error will do."""

@@ -169,9 +169,10 @@ class Step:
         if self.status in (Status.NONE, Status.UNFINISHED):
             yield from (perhaps(goal_of(command)) for command in self.commands)
         elif self._shell_result:
-            for command, has_succeeded in self._shell_result.attempts():
-                yield from goals_met_by(command) if has_succeeded else map(perhaps, goals_met_by(command))
-                yield from goals_met_in_files(file_events_of(command, self.cwd))
+            for ending, has_succeeded in self._shell_result.attempts():
+                yield from goals_met_by(ending.command) if has_succeeded else map(perhaps, goals_met_by(ending.command))
+                for command in (ending.command, *ending.filters):
+                    yield from goals_met_in_files(file_events_of(command, self.cwd))
         elif self.edits or self.status is Status.OK:
             yield from goals_met_in_files(self.files)
             yield from text_goals(self.edits)

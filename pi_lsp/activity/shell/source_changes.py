@@ -50,12 +50,13 @@ def _has_failed(command: Command, output: str) -> bool:
 
 
 def _changes_by(position: int, command: Command, cwd: str) -> Iterator[SourceChange]:
-    if command.only_reads and not command.output_file:
+    if (command.only_reads and not command.output_file) or command.git_verb == "stash":
         return
     found: dict[str, FileEventKind] = {}
     for event in (*writes_of(command, cwd), *moves_of(command, cwd)):
         is_typed = command.edits_in_place or event.shows_its_text
-        for path in (event.path, event.origin) if event.method in _NAME_THE_FILE else ():
+        origin = "" if command.git_verb else event.origin
+        for path in (event.path, origin) if event.method in _NAME_THE_FILE else ():
             if _is_source(path, is_typed=is_typed) or (event.method is Method.PIPE and path.endswith("*")):
                 found[path] = _kind_of(command, is_removed=event.kind is FileEventKind.DELETED or path == event.origin)
     if (transfer := transfer_of(command, cwd)) and not (transfer.is_into_a_folder or transfer.may_be_into_a_folder):

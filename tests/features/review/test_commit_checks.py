@@ -187,3 +187,58 @@ def test_checks_that_ran_with_edits_which_the_commit_left_out(repo, sessions):
     assert [commit["leftBehind"] for commit in review(f"{first}~..{second}")["commits"]] == [["rates.py"], []]
     assert "not all committed" in perform.text("review", commits=first)
     assert "not all committed" not in perform.text("review", commits=f"{first}~..{second}")
+
+
+CART, TAX, LEVY = code("cart"), code("tax"), code("levy")
+
+
+def edited_twice():
+    work = Work(1, "/Users/a/shop")
+    work.user("add tax and a levy")
+    work.edit("cart.py", CART, CART + TAX)
+    work.edit("cart.py", TAX, TAX + LEVY)
+    return work
+
+
+def left_behind():
+    return [commit["leftBehind"] for commit in review()["commits"]]
+
+
+def test_a_commit_that_takes_some_of_the_edits_of_a_file(repo, sessions):
+    work = edited_twice()
+    work.edit("cart.py", LEVY, LEVY + code("toll"))
+    work.bash("pytest", PASSED)
+    for text in (TAX, TAX + LEVY, TAX + LEVY + code("toll")):
+        work.commit(repo, {"cart.py": CART + text})
+    work.save_in(sessions)
+    assert left_behind() == [["cart.py"], ["cart.py"], []]
+
+
+@pytest.mark.parametrize(
+    ("command", "committed", "expected"),
+    [
+        ("ls", CART + TAX, ["cart.py"]),  # a person took out lines that were never in the diff
+        ("ls", CART + TAX + LEVY.replace("round(", "round(\n").replace("2)", "2,\n)"), []),  # a hook formatted it
+        ("sed -i s/levy/duty/g cart.py", CART + TAX + code("duty"), []),
+    ],
+)
+def test_lines_that_are_gone_from_the_commit(repo, sessions, command, committed, expected):
+    work = edited_twice()
+    work.bash(command)
+    work.bash("pytest", PASSED)
+    repo.commit({"cart.py": committed}, work.ms + 60_000)
+    work.save_in(sessions)
+    assert left_behind() == [expected]
+    assert ("Tests ran after" in perform.text("review", commits="main..HEAD")) is not bool(expected)
+
+
+def test_a_commit_that_leaves_out_a_deletion(repo, sessions):
+    work = Work(1, "/Users/a/shop")
+    work.user("replace the cart")
+    work.edit("cart.py", CART, CART + TAX)
+    work.edit("cart.py", CART + TAX, TAX)
+    work.bash("pytest", PASSED)
+    work.commit(repo, {"cart.py": CART + TAX})
+    work.commit(repo, {"cart.py": TAX})
+    work.save_in(sessions)
+    assert left_behind() == [["cart.py"], []]
