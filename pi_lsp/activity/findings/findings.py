@@ -10,7 +10,7 @@ from pi_lsp.activity.checks.scopes import place_of
 from pi_lsp.activity.findings.code_edits import CodeEdit, code_edits_of, edits_since, without_scratch_files
 from pi_lsp.activity.findings.loops import loops_in
 from pi_lsp.activity.findings.outcomes import EntryOutcome, FindingKind, goals_met_by_all, outcome_of, tool_of
-from pi_lsp.activity.goals import changes_files
+from pi_lsp.activity.goals import ANY_FILE, is_a_change
 from pi_lsp.activity.record import Record
 from pi_lsp.session import CONVERSATION, Entry, Kind, Session, Turn
 from pi_lsp.session.message import Effect
@@ -81,7 +81,8 @@ class Findings:
         outcome = self.outcome(entry)
         if outcome.goals_met is None:
             only_looks = self.session.format.effect_of(tool_of(self.session, entry)) in (Effect.READS, Effect.NOTHING)
-            steps = () if only_looks else self._record.fresh_steps(entry)
+            steps = [] if only_looks else list(self._record.fresh_steps(entry))
+            self._edits[entry] = list(code_edits_of(entry, steps))  # so that its text is decoded only once
             outcome = self._outcomes[entry] = outcome._replace(goals_met=goals_met_by_all(steps))
         return outcome.goals_met or ()
 
@@ -102,10 +103,10 @@ class Findings:
         return edits_since(self.code_edits(entries), entry, check)
 
     def _code_edits(self, entry: Entry) -> list[CodeEdit]:
-        if (edits := self._edits.get(entry)) is None:
-            steps = list(self._record.fresh_steps(entry)) if any(map(changes_files, self.goals_met(entry))) else []
-            edits = self._edits[entry] = list(code_edits_of(entry, steps))
-        return edits
+        may_edit = entry.failed or any(goal == ANY_FILE or is_a_change(goal) for goal in self.goals_met(entry))
+        if may_edit and entry not in self._edits:
+            self._edits[entry] = list(code_edits_of(entry, list(self._record.fresh_steps(entry))))
+        return self._edits.get(entry, [])
 
     def _find(self, entries: Sequence[Entry]) -> Iterator[Finding]:
         outcomes = {entry: self.outcome(entry) for entry in entries if entry.status or entry.kind is _SHELL}

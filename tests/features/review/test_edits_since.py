@@ -82,6 +82,13 @@ def test_the_order_within_one_call(command, count):
     assert edits_since(build) == count
 
 
+def test_an_edit_counts_though_the_next_command_fails():
+    build = started()
+    run(build, "pytest", PASSED)
+    run(build, "sed -i s/a/b/ cart.py && ./demo", "no such customer", error=True)
+    assert edits_since(build) == 1
+
+
 def test_each_check_of_a_call_has_its_own_count():
     build = started()
     run(build, "pytest | tail -1; sed -i s/a/b/ a.py; mypy .", f"{FAILED}\nSuccess: no issues found")
