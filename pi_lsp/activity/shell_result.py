@@ -47,8 +47,11 @@ class ShellResult:
     @property
     def checks(self) -> list[Check]:
         """Return the runs of checks, except any that were mistyped or meant to fail."""
+        return self.checks_by(self._commands)
+
+    def checks_by(self, commands: Sequence[Command]) -> list[Check]:
         found = []
-        for command, check in self._runs.items():
+        for command, check in (run for run in self._runs.items() if run[0] in commands):
             if command not in self._excuses:
                 found.append(check)
             elif self._excuses[command] is Cause.MISTYPED and check.parts.passed_places:
@@ -68,8 +71,8 @@ class ShellResult:
                 return Failure(cause, "".join(self._runs[command].lines[-1:]))
         return other
 
-    def attempts(self) -> Iterator[tuple[Command, bool]]:
-        """Yield each command that is not known to have failed, and whether it is known to have succeeded."""
+    def attempts(self) -> Iterator[tuple[Ending, bool]]:
+        """Yield each pipeline that is not known to have failed, and whether it is known to have succeeded."""
         results = {command: check.passed for command, check in self._runs.items()}
         is_undone = self.failure is not None and self.failure.cause is not Cause.NOTHING_TO_DO
         unmet = self.failure.goals if self.failure and is_undone else ()
@@ -81,7 +84,7 @@ class ShellResult:
             ):
                 continue
             is_shown = ending.succeeded or results.get(command) or (self.failure and not is_undone)
-            yield command, bool(is_shown) or self._looks_successful(ending)
+            yield ending, bool(is_shown) or self._looks_successful(ending)
 
     def _looks_successful(self, ending: Ending) -> bool:
         """Without a status, work has to say that it succeeded. For other programs, output with no error will do."""

@@ -1,6 +1,6 @@
 """Derives the facts about one call. It needs no session, so the index and the features run the same code."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from pi_lsp.activity.commits import Commit, commits_made, commits_seen, may_comm
 from pi_lsp.activity.edits.edits import edits_carried_out
 from pi_lsp.activity.failures import Failure, failure_of_tool, refusal_in
 from pi_lsp.activity.file_events import FileEvent, FileEventKind
-from pi_lsp.activity.goals import ANY_FILE, EDIT, goal_of, goals_met_by, goals_met_in_files, perhaps, text_goals
+from pi_lsp.activity.goals import ANY_FILE, ANY_WORK, goal_of, goals_met_by, goals_met_in_files, perhaps, text_goals
 from pi_lsp.activity.shell.commands import Command
 from pi_lsp.activity.shell.following import commands_in
 from pi_lsp.activity.shell.moves import moves_of
@@ -24,6 +24,7 @@ from pi_lsp.session.message import MAY_EDIT, EditKind, Effect, FileEdit, ShellRu
 _COMPUTED_COMMAND = Command(("script",))
 """This stands for a command that a script put together, so that the log does not have it."""
 _LONGEST_CALL_SECONDS = 600  # any longer, and it probably waited for a person
+_READING_AGENTS = frozenset({"explore", "explorer", "plan", "planner", "scout", "reviewer"})
 _EVENT_KINDS = {
     EditKind.EDIT: FileEventKind.EDITED,
     EditKind.WRITE: FileEventKind.WRITTEN,
@@ -104,6 +105,14 @@ class Step:
     def has_siblings(self) -> bool:
         return bool(self._siblings)
 
+    @property
+    def names_a_reading_agent(self) -> bool:
+        """Check whether it starts a kind of subagent that only looks around."""
+        arguments = self.call.arguments if isinstance(self.call.arguments, dict) else {}
+        return any(
+            str(arguments.get(name)).lower() in _READING_AGENTS for name in ("subagent_type", "agent_type", "agent")
+        )
+
     @cached_property
     def commands(self) -> tuple[Command, ...]:
         return commands_in(self.call.command) if self.call.command else ()
@@ -147,6 +156,14 @@ class Step:
         """Return the runs of tests, builds and linters, except any that were stopped, mistyped or meant to fail."""
         return self._shell_result.checks if self._shell_result else []
 
+    def checks_by(self, commands: Sequence[Command]) -> list[Check]:
+        """Return those of its checks that these commands ran."""
+        return self._shell_result.checks_by(commands) if self._shell_result else []
+
+    @property
+    def was_refused(self) -> bool:
+        return self._refusal is not None
+
     @property
     def failure(self) -> Failure | None:
         if self._shell_result:
@@ -161,17 +178,16 @@ class Step:
         if self.status in (Status.NONE, Status.UNFINISHED):
             yield from (perhaps(goal_of(command)) for command in self.commands)
         elif self._shell_result:
-            for command, has_succeeded in self._shell_result.attempts():
-                yield from goals_met_by(command) if has_succeeded else map(perhaps, goals_met_by(command))
-                yield from goals_met_in_files(file_events_of(command, self.cwd))
+            for ending, has_succeeded in self._shell_result.attempts():
+                yield from goals_met_by(ending.command) if has_succeeded else map(perhaps, goals_met_by(ending.command))
+                for command in (ending.command, *ending.filters):
+                    yield from goals_met_in_files(file_events_of(command, self.cwd))
         elif self.edits or self.status is Status.OK:
             yield from goals_met_in_files(self.files)
             yield from text_goals(self.edits)
             yield f"call {self.call.name}"
-            if self.edits:
-                yield EDIT
             if self.call.effect is Effect.DELEGATES:
-                yield ANY_FILE
+                yield from [ANY_FILE] if self.names_a_reading_agent else [ANY_FILE, ANY_WORK]
 
     @cached_property
     def _shell_result(self) -> ShellResult | None:
