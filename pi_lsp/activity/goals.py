@@ -10,7 +10,6 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session.message import FileEdit
 
 ANY_FILE = "perhaps change any file"
-ANY_WORK = "perhaps do anything, in a subagent"
 END_A_CONFLICT = "finish a merge"
 GIVE_UP = "give up a merge"
 FORMAT = "format files"

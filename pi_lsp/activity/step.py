@@ -11,7 +11,7 @@ from pi_lsp.activity.commits import Commit, commits_made, commits_seen, may_comm
 from pi_lsp.activity.edits.edits import edits_carried_out
 from pi_lsp.activity.failures import Failure, failure_of_tool, refusal_in
 from pi_lsp.activity.file_events import FileEvent, FileEventKind
-from pi_lsp.activity.goals import ANY_FILE, ANY_WORK, goal_of, goals_met_by, goals_met_in_files, perhaps, text_goals
+from pi_lsp.activity.goals import ANY_FILE, goal_of, goals_met_by, goals_met_in_files, perhaps, text_goals
 from pi_lsp.activity.shell.commands import Command
 from pi_lsp.activity.shell.following import commands_in
 from pi_lsp.activity.shell.moves import moves_of
@@ -24,7 +24,6 @@ from pi_lsp.session.message import MAY_EDIT, EditKind, Effect, FileEdit, ShellRu
 _COMPUTED_COMMAND = Command(("script",))
 """This stands for a command that a script put together, so that the log does not have it."""
 _LONGEST_CALL_SECONDS = 600  # any longer, and it probably waited for a person
-_READING_AGENTS = frozenset({"explore", "explorer", "plan", "planner", "scout", "reviewer"})
 _EVENT_KINDS = {
     EditKind.EDIT: FileEventKind.EDITED,
     EditKind.WRITE: FileEventKind.WRITTEN,
@@ -105,14 +104,6 @@ class Step:
     def has_siblings(self) -> bool:
         return bool(self._siblings)
 
-    @property
-    def names_a_reading_agent(self) -> bool:
-        """Check whether it starts a kind of subagent that only looks around."""
-        arguments = self.call.arguments if isinstance(self.call.arguments, dict) else {}
-        return any(
-            str(arguments.get(name)).lower() in _READING_AGENTS for name in ("subagent_type", "agent_type", "agent")
-        )
-
     @cached_property
     def commands(self) -> tuple[Command, ...]:
         return commands_in(self.call.command) if self.call.command else ()
@@ -187,7 +178,7 @@ class Step:
             yield from text_goals(self.edits)
             yield f"call {self.call.name}"
             if self.call.effect is Effect.DELEGATES:
-                yield from [ANY_FILE] if self.names_a_reading_agent else [ANY_FILE, ANY_WORK]
+                yield ANY_FILE
 
     @cached_property
     def _shell_result(self) -> ShellResult | None:

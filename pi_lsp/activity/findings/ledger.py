@@ -12,7 +12,6 @@ from pi_lsp.activity.failures import Cause, Failure
 from pi_lsp.activity.findings.runs import NEVER, Runs, first_after
 from pi_lsp.activity.goals import (
     ANY_FILE,
-    ANY_WORK,
     END_A_CONFLICT,
     FORMAT,
     GIVE_UP,
@@ -94,7 +93,7 @@ class Ledger:
         if fix != NEVER:
             return Answer(ResolutionState.FIXED_LATER, fix)
         changes = list(filter(is_a_change, failure.goals))
-        maybes = [ANY_WORK, *map(perhaps, failure.goals), *changes, *([ANY_FILE] if changes else ())]
+        maybes = [*map(perhaps, failure.goals), *changes, *([ANY_FILE] if changes else ())]
         doubt = min([given_up, *(self._achieved([goal], after) for goal in maybes)])
         is_certain = failure.cause is Cause.WORK and doubt == NEVER
         return Answer(ResolutionState.STILL_FAILING if is_certain else ResolutionState.UNKNOWN, doubt)
@@ -129,7 +128,6 @@ class Ledger:
             yield self._passed.with_failed_parts(check.parts, scope, after)
             yield self._unproven.covering(scope, unchanged_until)
             yield self._unproven.with_failed_parts(check.parts, scope, after)
-        yield self._achieved([ANY_WORK], after)
         if not FORMATTERS.isdisjoint([check.scope.tool, *check.parts.failed_tools]):
             yield self._achieved([FORMAT], after)
 

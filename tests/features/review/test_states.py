@@ -273,12 +273,3 @@ def test_a_log_that_stops_in_the_middle_of_work(sessions):
     assert missing() == ("reply", 5)
     build.assistant("done")
     assert missing() is None
-
-
-@pytest.mark.parametrize("command", ["pytest", "git push"])
-@pytest.mark.parametrize(("agent", "state"), [("worker", "unknown"), ("scout", "stayed")])
-def test_a_subagent_may_have_fixed_a_failure_unless_it_only_reads(command, agent, state):
-    build = started()
-    run(build, command, FAILED if command == "pytest" else "error: failed to push some refs", error=True)
-    build.tool("subagent", {"agent": agent, "task": "see to it"}, "Done.")
-    assert [one["state"] for one in findings(build) if one["kind"] == "failure"] == [state]

@@ -13,6 +13,8 @@ from pi_lsp.session import Status
 from pi_lsp.session.message import Effect
 from pi_lsp.store import Store
 
+_READING_AGENTS = frozenset({"explore", "explorer", "plan", "planner", "scout", "reviewer"})
+
 
 class SubagentWork(NamedTuple):
     """The steps that subagents took during one call. If it `is_partial`, they may have changed more than these show."""
@@ -26,7 +28,9 @@ Subagents = Callable[[Step], SubagentWork]
 
 def no_subagents(step: Step) -> SubagentWork:
     """Without its log, only a subagent's kind can say that it does not edit."""
-    return SubagentWork([], is_partial=step.status is not Status.ERROR and not step.names_a_reading_agent)
+    arguments = step.call.arguments or {}
+    kinds = {str(arguments.get(name)).lower() for name in ("subagent_type", "agent_type", "agent")}
+    return SubagentWork([], is_partial=step.status is not Status.ERROR and _READING_AGENTS.isdisjoint(kinds))
 
 
 def subagents_in(store: Store, record: Record) -> Subagents:
