@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pi_lsp.activity.commits import subject_in
 from pi_lsp.git.repository import GitDialogue, Repository, Revision, can_be_named
 
-_FOLDER, _SUBMODULE = b"40000", b"160000"
+_FOLDER, _SUBMODULE, _EXECUTABLE = b"40000", b"160000", b"100755"
 
 
 class MissingObjectError(Exception):
@@ -74,6 +74,12 @@ class GitObjects:
         with suppress(MissingObjectError):
             entry, found = self._deepest_entry(commit, path)
             return entry is not None and found == path
+        return False
+
+    def is_executable(self, commit: str, path: str) -> bool:
+        with suppress(MissingObjectError):
+            entry, found = self._deepest_entry(commit, path)
+            return entry is not None and found == path and entry.mode == _EXECUTABLE
         return False
 
     def names_at_top(self, commit: str) -> set[str]:

@@ -131,6 +131,7 @@ def run(caller: Caller, params: FileParams) -> FileAtEntry:
     with open_replay(caller, params.session, params.at, params.repo) as (replay, entry, advice):
         position = replay.timeline.end_of(entry)
         file = resolve_file_name(replay, require_value(params.file, "file"), position)
+        file = replay.timeline.links.followed(file, position)
         found = replay.file(file, position)
         if found.text is None and "*" not in file and replay.histories.files_matching(file, position):
             next_step = f"Name a file in it; {command_name('files')} lists those that changed."

@@ -5,7 +5,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pi_lsp.activity.shell.commands import Command
-from pi_lsp.activity.shell.results import ModeChange
 from pi_lsp.activity.shell.writes import may_format
 from pi_lsp.features.files.commits.checkouts import Checkout, HeadChange
 from pi_lsp.features.files.commits.located_repository import LocatedRepository
@@ -13,13 +12,12 @@ from pi_lsp.features.files.log.events import (
     BEFORE_THE_SESSION,
     POSITION,
     Risk,
-    Snapshot,
-    SnapshotSource,
     UnrecordedStep,
     between,
     is_same_text,
 )
 from pi_lsp.features.files.log.timeline import UnnamedEdit
+from pi_lsp.features.files.replay.modes import is_executable
 from pi_lsp.features.files.replay.replay import OUTSIDE_PROJECT, Certainty, Replay, ReplayedFile
 from pi_lsp.features.files.replay.reported_files import is_about_the_project
 from pi_lsp.git.repository import Revision
@@ -59,7 +57,9 @@ class FileSet(NamedTuple):
     lost_commits: int = 0
     """The session made this many commits on top of the base that the clone does not have as they were."""
     modes: Sequence[tuple[str, bool]] = ()
-    """A command made each of these paths executable, or not."""
+    """Each of these paths was executable, or was not, unlike in the commit."""
+    untracked: Sequence[str] = ()
+    """Git listed these paths as untracked. The log does not have their text, and the next commit left them out."""
     unfiltered: tuple[str, ...] = ()
     """These paths in a worktree are as git stores them, because its filters were not run."""
     not_checked_out: tuple[str, ...] = ()
@@ -99,22 +99,28 @@ def file_set(replay: Replay, entry: Entry) -> FileSet:
         unnamed_edits=_unnamed_edits(replay, since, position),
         rewritten=[(file.path, command) for file in files if (command := _rewriter(replay, file, position))],
         lost_commits=sum(checkout.position < lost <= position for lost in checkouts.commits.lost),
-        modes=list(_modes(replay, position)),
+        modes=list(_modes(replay, settled, checkout.revision, position)),
+        untracked=list(_untracked(replay, files, checkout.revision, position)),
     )
 
 
-def _modes(replay: Replay, position: int) -> Iterator[tuple[str, bool]]:
-    """A `chmod` lasts until the file is removed, or git replaces it."""
-    for logged in between(replay.timeline.results, BEFORE_THE_SESSION, position):
-        if not isinstance(change := logged.result, ModeChange):
+def _modes(replay: Replay, files: list[ProjectFile], base: Revision, position: int) -> Iterator[tuple[str, bool]]:
+    for file, path, _ in files:
+        mode = is_executable(replay.histories, file, position)
+        if replay.located and mode != replay.located.is_executable(base, file):
+            yield path, mode
+
+
+def _untracked(replay: Replay, files: list[ProjectFile], base: Revision, position: int) -> Iterator[str]:
+    """Yield the untracked files that git had listed, unless the replay or the commit has them, or they were removed."""
+    replayed = {file.path for file in files}
+    for file, listed_at in replay.histories.untracked.items():
+        if listed_at > position or not replay.located or replay.located.has(base, file):
             continue
-        files = replay.histories.files_matching(change.path, logged.position) if "*" in change.path else [change.path]
-        for file in files:
-            later = between(replay.histories.of(file).events, logged.position, position)
-            snapshots = (event for event in later if isinstance(event, Snapshot))
-            is_replaced = any(one.text is None or one.source is SnapshotSource.CHECKOUT for one in snapshots)
-            if not is_replaced and (path := replay.path_in_project(file)):
-                yield path, change.is_executable
+        path = replay.path_in_project(file)
+        is_replayed = path in replayed or any(one.startswith(f"{path}/") for one in replayed)
+        if path and not is_replayed and not between(replay.histories.of(file).events, listed_at, position):
+            yield path
 
 
 def _unnamed_edits(replay: Replay, since: int, position: int) -> list[UnnamedEdit]:

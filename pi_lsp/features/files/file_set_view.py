@@ -61,6 +61,7 @@ def summary(files: FileSet) -> str:
         sentences.append("The clone lacks the session's later commits as they were, so their work is not committed.")
     if files.left_out:
         sentences.append(f"{words.count(len(files.left_out), 'edited file')} left out.")
+    sentences += _untracked_note(files)
     if files.not_replayed:
         sentences.append(f"{words.count(len(files.not_replayed), 'command')} could not be replayed.")
     return " ".join(sentences)
@@ -90,10 +91,15 @@ def worktree_note(commit: str, files: FileSet) -> str:
     sentences = [
         f"It is a git worktree, detached at commit {commit}, with the edits recorded up to here applied.",
         "What shell commands changed may be missing, and so is all that git ignores, such as installed packages.",
+        *_untracked_note(files),
     ]
     if warning := incomplete_warning(files):
         sentences += warning, "Read a file again before you rely on it."
     return " ".join(sentences)
+
+
+def _untracked_note(files: FileSet) -> list[str]:
+    return [f"These untracked files are missing: {_names(files.untracked)}."] if files.untracked else []
 
 
 def _names(paths: Sequence[str]) -> str:

@@ -60,6 +60,7 @@ def file_set_data(replay: Replay, entry: Entry, files: FileSet) -> Json:
             for _, path, found in files.files
         ],
         "leftOut": [{"file": file, "reason": reason} for file, reason in files.left_out],
+        "untracked": list(files.untracked),
         "notReplayed": [
             {"command": step.text, "line": timeline.entry_at(step.position).line} for step in files.not_replayed
         ],

@@ -83,6 +83,8 @@ def _origin_sentence(timeline: Timeline, found: ReplayedFile, origin: Snapshot) 
 def _evidence_sentence(timeline: Timeline, found: ReplayedFile) -> str:
     if found.confirmation:
         return f"It agrees with {_event_name(timeline, found.confirmation)}."
+    if found.may_be_amended:
+        return "That commit was amended or rebased after the session, and may hold later changes."
     if step := found.suspect:
         command = words.gist(step.text, _COMMAND_CHARS)
         when = "in between" if found.is_from_later else "since"

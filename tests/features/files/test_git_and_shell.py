@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from tests.support import tools
-from tests.support.other_agents import ClaudeLog
+from tests.support.other_agents import ClaudeLog, CodexLog, process_output
 from tests.support.perform import data
 from tests.support.repository import Repo
 from tests.support.synth import START_MS
@@ -158,11 +158,56 @@ def test_what_git_did_is_followed_or_the_worktree_is_incomplete(repo, tmp_path, 
         assert made["incomplete"]
 
 
-def test_a_worktree_has_the_modes_that_chmod_gave(repo, tmp_path):
-    work = carry_out(repo, [NEW, "chmod +x new.txt a.txt b.txt pkg/*", "chmod 644 a.txt", "git checkout b.txt"])
+MODES = {
+    "chmod": [NEW, "chmod +x new.txt a.txt b.txt pkg/*", "chmod 644 a.txt", "git checkout b.txt"],
+    "moves": ["git mv run.sh go.sh", "mv go.sh pkg", "mv pkg lib", "mv lib/go.sh a.txt"],
+    "copies": ["cp run.sh new.sh", "cp run.sh a.txt", "cat run.sh > text.sh", "cp b.txt run.sh"],
+    "a new file under an old name": ["rm run.sh", ("run.sh", "run\n")],
+    "a stash": [NEW, "chmod +x new.txt", "git stash -u", "git stash pop"],
+    "an old version": ["git rm -q run.sh", COMMIT, "git checkout HEAD~1 -- run.sh"],
+}
+
+
+@pytest.fixture
+def with_a_script(repo):
+    needs_posix("file modes")
+    repo.write({"run.sh": "run\n"})
+    (repo.top / "run.sh").chmod(0o755)
+    repo.commit({}, START_MS - HOUR // 2)
+    return repo
+
+
+def executables_in(folder):
+    return {path for path in files_in(folder) if os.access(folder / path, os.X_OK)}
+
+
+@pytest.mark.parametrize("story", MODES)
+def test_a_worktree_has_the_modes_of_that_time(with_a_script, tmp_path, story):
+    work = LiveWork(with_a_script)
+    for step in MODES[story]:
+        work.do(step)
+        fork_at(work, work.leaf, tmp_path)
+        assert executables_in(tmp_path / f"retry-{work.leaf}") == executables_in(with_a_script.top), step
+
+
+def test_a_patch_has_the_modes(with_a_script, tmp_path):
+    repo = with_a_script
+    steps = [NEW, A2, ("b.txt", "b\n"), "chmod +x new.txt a.txt b.txt", ("run.sh", "go\n"), "mv run.sh go.sh"]
+    work = carry_out(repo, steps)
+    patch = data("changes", work.save_in(tmp_path), patch=True)["patch"]
+    applied = work.shell(f"git reset -q --hard; git clean -qf; git apply <<'EOF'\n{patch}EOF")
+    assert (applied.stdout, executables_in(repo.top)) == ("", {"new.txt", "a.txt", "b.txt", "go.sh"})
+
+
+def test_an_edit_through_a_link_that_the_session_made_changes_its_target(repo, tmp_path):
+    work = carry_out(repo, [("b.txt", "b2\n"), "ln -sf a.txt b.txt", ("b.txt", "through\n"), "echo more >> b.txt"])
+    for name in ("a.txt", "b.txt"):
+        assert data("file", work.save_in(tmp_path), file=name)["text"] == "through\nmore\n"
     made, files = fork_at(work, work.leaf, tmp_path)
-    executable = {path for path in files if os.access(os.path.join(made["worktree"], path), os.X_OK)}
-    assert executable == {"new.txt", "pkg/c.txt", "pkg/d.txt"}
+    assert files["a.txt"] == "through\nmore\n" and "b.txt" in made["incomplete"][0]
+    work.do("rm b.txt")
+    work.do(("b.txt", "apart\n"))
+    assert fork_at(work, work.leaf, tmp_path)[1] == files_in(repo.top)
 
 
 def test_a_patch_has_both_names_of_a_moved_file(repo, tmp_path):
@@ -178,6 +223,42 @@ def test_a_file_that_a_background_job_writes_is_not_recorded(repo):
     work.bash("(sleep 9; echo late >> a.txt) &", "")
     work.write(*A2)
     assert data("file", work.session(), file="a.txt")["status"] == "inferred"
+
+
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [
+        ("(sleep 9; echo late > a.txt) &", "unknown"),
+        ("make && echo late > a.txt &", "unknown"),
+        ("(sleep 9; echo late > a.txt) & wait", "inferred"),
+        ("make; echo late > a.txt; serve &", "inferred"),
+        ("echo late > a.txt && serve &", "inferred"),
+    ],
+)
+def test_a_background_job_is_not_taken_to_have_finished(repo, command, status):
+    work = Work(cwd=str(repo.top))
+    work.user("go")
+    work.bash(command, "")
+    assert data("file", work.session(), file="a.txt", nearest=True)["status"] == status
+
+
+def test_a_call_that_went_on_in_the_background_is_not_taken_to_have_finished(repo, tmp_path):
+    log = ClaudeLog(cwd=str(repo.top), start=START_MS // 1000)
+    log.user("go")
+    log.call("job", "Bash", {"command": "rm b.txt && make && rm a.txt", "run_in_background": True})
+    log.result("job", "Command running in background", toolUseResult={"backgroundTaskId": "b1"})
+    found = data("files", log.save_in(tmp_path / "claude"))
+    assert {file["file"]: file["status"] for file in found["files"]} == {"a.txt": "unknown", "b.txt": "inferred"}
+
+
+def test_a_call_that_was_left_running_takes_effect_when_a_poll_sees_its_end(repo, tmp_path):
+    log = CodexLog(cwd=str(repo.top), start=START_MS // 1000)
+    log.prompt("go")
+    log.run("make && echo late > a.txt", "", "running with session ID 7")
+    assert data("file", log.save_in(tmp_path / "codex"), file="a.txt")["status"] == "unknown"
+    log.call("poll", "write_stdin", session_id=7)
+    log.output("poll", process_output(""))
+    assert data("file", log.save_in(tmp_path / "codex"), file="a.txt")["text"] == "late\n"
 
 
 def test_a_shallow_clone_gives_the_files_of_the_commit_that_it_has(repo, tmp_path):
@@ -248,9 +329,12 @@ def test_a_subagents_edits_come_from_its_own_log(
     assert ([file["file"] for file in found["files"]], bool(found["incomplete"])) == (replayed, is_incomplete)
 
 
-def test_an_untracked_file_that_a_commit_left_out_is_not_missed(repo, tmp_path):
+def test_an_untracked_file_that_a_commit_left_out_is_named_apart(repo, tmp_path):
     work = carry_out(repo, ["user: date > scratch.txt", "git status -s", A2, "git commit -qam X", "git status -s"])
-    assert [fork_at(work, entry, tmp_path)[0]["incomplete"] for entry in work.states] == [[]] * 5
+    forks = [fork_at(work, entry, tmp_path)[0] for entry in work.states]
+    assert [made["incomplete"] for made in forks] == [[]] * 5
+    assert [made["untracked"] for made in forks] == [[], *[["scratch.txt"]] * 4]
+    assert "scratch.txt" in " ".join(forks[-1]["notes"])
 
 
 def test_a_commit_that_was_rebased_later_brings_no_later_work(repo, tmp_path):
@@ -274,6 +358,25 @@ def test_an_amended_commit_counts_from_the_amend(repo, tmp_path):
     work = carry_out(repo, [A2, COMMIT, NEW, "git add -A && git commit -q --amend --no-edit"])
     for entry, (files, _) in work.states.items():
         assert fork_at(work, entry, tmp_path)[1] == files
+
+
+@pytest.mark.parametrize("has_reflog", [True, False])
+def test_what_was_amended_after_the_session_is_not_taken_for_its_work(repo, tmp_path, has_reflog):
+    needs_posix("a shell")
+    work = LiveWork(repo)
+    for step in (A2, NEW, COMMIT):
+        work.do(step)
+    then = files_in(repo.top)
+    repo.write({"a.txt": "amended\n", "b.txt": "amended\n"})
+    repo.git("commit", "-qa", "--amend", "--no-edit", GIT_COMMITTER_DATE=f"{START_MS // 1000 + 9000} +0000")
+    if not has_reflog:
+        shutil.rmtree(repo.top / ".git/logs")
+    made, files = fork_at(work, work.leaf, tmp_path)
+    if has_reflog:
+        assert (files, made["incomplete"]) == (then, [])
+    else:  # The log cannot tell whether b.txt had been changed before the session.
+        assert files["a.txt"] == then["a.txt"]
+        assert made["incomplete"] == ["The text of that time is not known for b.txt."]
 
 
 def test_a_switch_to_a_branch_that_is_gone_is_said_first(repo, tmp_path):

@@ -271,7 +271,9 @@ def test_a_rebased_commit_is_placed_by_its_authors_time(work, repo):
     work.bash("./release")
     work.commit(repo, {"cart.py": ROUNDED, "notes.txt": "two\n"}, START_MS + 50 * HOUR, hash_shown="abc1234")
     assert at(work, before, "notes.txt", repo) == ("inferred", "one\n")
-    assert at(work, "", "notes.txt", repo) == ("inferred", "two\n")
+    unexplained = data("file", work.session(), file="notes.txt", repo=str(repo.top))
+    assert (unexplained["status"], unexplained["nearest"]) == ("unknown", "two\n")
+    assert "amended or rebased after the session" in unexplained["basis"]
     assert at(work, "", "cart.py", repo) == ("inferred", ROUNDED)
 
 

@@ -83,7 +83,7 @@ class HeadClues:
     def _reflog(self) -> list[tuple[int, str]]:
         """Return HEAD's moves if the session ran in this very checkout, and their times are in order."""
         repository, tops = self._located.repository, self._located.placement.tops
-        moves = repository.reflog() if len(tops) == 1 and is_same_file(tops[0], repository.top) else []
+        moves = self._commits.reflog if len(tops) == 1 and is_same_file(tops[0], repository.top) else []
         return moves if moves == sorted(moves, key=lambda move: move[0]) else []
 
     def _find_anchors(self, worktrees: Iterable[tuple[int, Revision]]) -> Iterator[_Anchor]:

@@ -31,6 +31,10 @@ class LocatedRepository:
         path = self.path_of(file)
         return path is not None and self.objects.has(revision.hash, path)
 
+    def is_executable(self, revision: Revision, file: str) -> bool:
+        path = self.path_of(file)
+        return path is not None and self.objects.is_executable(revision.hash, path)
+
     def text(self, revision: Revision, file: str) -> str | None:
         """Return the file as a checkout of the commit has it, or None if it has none. Raise if git cannot tell."""
         path = self.path_of(file)

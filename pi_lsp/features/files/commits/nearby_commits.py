@@ -123,7 +123,8 @@ class NearbyCommits:
             revision = revision or self._best_match(logged, self._during(step, _COMMITTER_TIME))
             is_amended = following is not None and following.commit.amends
             if revision is None and not is_amended:
-                revision = self._best_match(logged, self._later_copies(authoring))
+                revision = self._best_match(logged, self._in_the_reflog(step))
+                revision = revision or self._best_match(logged, self._later_copies(authoring))
             if revision is None:
                 may_have_been_made = commit.role is CommitRole.MADE or step.status is not Status.ERROR
                 self.lost += [logged.position] if may_have_been_made and not self._is_found(commit) else []
@@ -141,6 +142,16 @@ class NearbyCommits:
         """Check whether this is the last commit again, as when a poll repeats the command."""
         last = next(reversed(self.made.values()), None)
         return last is not None and last.revision.subject == commit.subject and not commit.amends
+
+    def _in_the_reflog(self, step: Step) -> list[Revision]:
+        """Return the commits that the step wrote. The reflog keeps them after an amend or a rebase."""
+        start, end = self._timeline.duration_of(step)
+        names = dict.fromkeys(name for time, name in self.reflog if start <= time <= end + _SECONDS_OF_SKEW)
+        return [one for one in map(self._objects.commit, names) if one and one.committer_time >= start]
+
+    @cached_property
+    def reflog(self) -> list[tuple[int, str]]:
+        return self._located.repository.reflog()
 
     def _later_copies(self, authoring: Step) -> list[Revision]:
         """Return what a rebase made of the step's commits, except those that a later step of the session wrote."""

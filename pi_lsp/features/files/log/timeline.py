@@ -22,6 +22,7 @@ from pi_lsp.features.files.log.events import (
     Suspicion,
     UnrecordedStep,
 )
+from pi_lsp.features.files.log.made_links import MadeLinks
 from pi_lsp.features.files.log.path_patterns import ByPattern
 from pi_lsp.session import Entry
 
@@ -88,6 +89,7 @@ class Timeline:
         """These are the position and the path or pattern of each suspicion that a command wrote there."""
         self.background_writes: ByPattern[int] = ByPattern()
         """These are the positions of the jobs that were started with `&`, and may write there at any later time."""
+        self.links = MadeLinks(self.key)
         self.commits: list[LoggedCommit] = []
         self.jumps: list[Jump] = []
         self.commands: list[UnrecordedStep] = []

@@ -7,10 +7,11 @@ from pi_lsp.activity.record import Record
 from pi_lsp.activity.shell.commands import Command
 from pi_lsp.activity.shell.git_actions import GitAction
 from pi_lsp.activity.shell.outcomes import Outcome, outcomes_of
-from pi_lsp.activity.shell.results import Result, results_of
+from pi_lsp.activity.shell.results import Output, Result, results_of
 from pi_lsp.activity.step import Step, file_events_of
 from pi_lsp.base.paths import resolve_path
 from pi_lsp.features.files.log.applying import apply_edit
+from pi_lsp.features.files.log.background import delayed_commands
 from pi_lsp.features.files.log.command_risks import (
     changes_unnamed_files,
     is_replayed,
@@ -91,7 +92,8 @@ class _Builder:
             self._add_shell_step(step)
         elif effect is Effect.READS:
             for read in step.files if not step.is_nested else ():
-                self._timeline.reads.setdefault(self._register(read.path), []).append((self._next_position(), step))
+                key = self._register(self._through_links(read.path))
+                self._timeline.reads.setdefault(key, []).append((self._next_position(), step))
         elif step.edits:
             for edit in step.edits:
                 self._add_edit(edit)
@@ -129,6 +131,9 @@ class _Builder:
         file = resolve_path(edit.path, self._record.session.head.cwd)
         if edit.kind is EditKind.DELETE and self._timeline.is_a_link(file):
             return  # Deleting a symlink leaves its target as it is.
+        if edit.kind is EditKind.DELETE:
+            self._timeline.links.remove(file, self._timeline.end)
+        file = self._through_links(file)
         if edit.moved_from:
             origin = resolve_path(edit.moved_from, self._record.session.head.cwd)
             position = self._next_position()
@@ -141,6 +146,9 @@ class _Builder:
         change = _change_by(edit, self._next_position())
         if is_whole(change) or edit.replacements or edit.diff or not edit.moved_from:
             self._add_change(file, change)
+
+    def _through_links(self, file: str) -> str:
+        return self._timeline.links.followed(file, self._timeline.end)
 
     def _add_change(self, file: str, change: Event) -> None:
         key = self._register(file)
@@ -160,8 +168,8 @@ class _Builder:
         is_a_poll = first is not None and (first.call.name != step.call.name or step.is_nested)
         if step.status is Status.UNFINISHED:
             self._running[text] = first if first and is_a_poll else step
-        if is_a_poll:
-            self._add_poll(step)
+        if first and is_a_poll:
+            self._add_poll(step, first)
         elif not all(self._add_commands(step)) or not step.commands:
             self._timeline.not_replayed.append(UnrecordedStep(self._next_position(), text or step.call.name))
             if not step.commands:
@@ -177,8 +185,13 @@ class _Builder:
                 pattern = EVERYWHERE if event.path == "*" else self._timeline.key(event.path)
                 self._timeline.background_writes.add(pattern, self._timeline.end)
 
-    def _add_poll(self, step: Step) -> None:
-        """A poll repeats the command that it waits for. Only its output is new."""
+    def _add_poll(self, step: Step, first: Step) -> None:
+        """A poll repeats the command that it waits for. Only its output is new, and the end of what was delayed."""
+        if step.status is Status.OK and step.commands == first.commands and (delayed := delayed_commands(first)):
+            outcomes = outcomes_of(step.commands, step.output, exit_ok=True)
+            for number in sorted(delayed):
+                command = step.commands[number]
+                self._add_command(step, command, results_of(command, step.call.command, step.cwd), outcomes[number])
         only_reads = all(command.only_reads for command in step.commands)
         self._timeline.risks[Risk.READ_ONLY if only_reads else Risk.RUNS_PROGRAM].append(self._next_position())
         self._timeline.commits += (
@@ -193,6 +206,8 @@ class _Builder:
             outcomes = [Outcome.UNSURE] * len(results)
         else:
             outcomes = outcomes_of(step.commands, step.output, exit_ok=step.status is not Status.ERROR)
+            for number in delayed_commands(step):
+                outcomes[number] = Outcome.UNSURE
         shares_its_output = step.is_nested and step.result and len(step.result.result.nested) > 1
         reports = [] if shares_its_output else reports_among(step.commands)
         are_known = []
@@ -216,6 +231,10 @@ class _Builder:
         self._next_position()
         if outcome is Outcome.NO_EFFECT:
             return True
+        self._timeline.links.add_command(command, step, self._timeline.end)
+        results = [
+            one._replace(path=self._through_links(one.path)) if isinstance(one, Output) else one for one in results
+        ]
         has_succeeded = outcome is Outcome.TOOK_EFFECT
         actions = [result for result in results if isinstance(result, GitAction)]
         if results and (has_succeeded or actions == results):
@@ -231,7 +250,8 @@ class _Builder:
         unrecorded = UnrecordedStep(self._timeline.end, step.call.command)
         for event in events:
             for path, suspicion in suspicions_from(event, command, unrecorded):
-                self._suspect(path, suspicion)
+                for file in {path} if command.name == "ln" else {path, self._through_links(path)}:
+                    self._suspect(file, suspicion)
         if changes_unnamed_files(command):
             text = step.call.command if command.before == "|" else command.typed
             self._timeline.unnamed_edits.append(

@@ -20,6 +20,7 @@ from pi_lsp.features.files.log.events import (
     only_shows,
 )
 from pi_lsp.features.files.patch.line_diff import unified_rows
+from pi_lsp.features.files.replay.modes import is_executable
 from pi_lsp.features.files.replay.replay import OUTSIDE_PROJECT, Certainty, Replay, ReplayedFile, least_certain
 from pi_lsp.features.files.replay_view import edit_on_other_branch
 from pi_lsp.git.objects import MissingObjectError
@@ -28,6 +29,7 @@ from pi_lsp.session import Entry
 from pi_lsp.session.diffs import Hunk, hunks_of
 from pi_lsp.session.message import EditKind
 
+_PLAIN, _EXECUTABLE = "100644", "100755"
 _NO_LINE_END = "\\ No newline at end of file\n"
 
 
@@ -82,9 +84,14 @@ def net_change(replay: Replay, file: str, first: Entry, last: Entry) -> NetChang
     if _is_stored_with_lf(replay, path, start, old, events):
         old, new = (text and text.replace("\r\n", "\n") for text in (old, new))
     rows = list(_unified_rows(old or "", new or ""))
-    header = _header(path, existed=old is not None, exists=new is not None, has_hunks=bool(rows))
-    patch = "" if old == new else header + "".join(rows)
+    old_mode = "" if old is None else _mode(replay, file, replay.timeline.start_of(first))
+    new_mode = "" if new is None else _mode(replay, file, end)
+    patch = "" if (old, old_mode) == (new, new_mode) else _header(path, old_mode, new_mode, rows) + "".join(rows)
     return NetChange(file, path, certainty, rows, patch, remark)
+
+
+def _mode(replay: Replay, file: str, position: int) -> str:
+    return _EXECUTABLE if is_executable(replay.histories, file, position) else _PLAIN
 
 
 def _start_of_changes(replay: Replay, file: str, start: int, end: int) -> int:
@@ -158,7 +165,7 @@ def _from_recorded_diffs(file: str, path: str, events: Sequence[Event]) -> NetCh
     if is_replaced or not diffs or not have_context or any(edit.kind is not EditKind.EDIT for edit in edits):
         return NetChange(file, path, Certainty.UNKNOWN, remark="left out: its text before the edits is unknown")
     diff_rows = [list(_recorded_rows(hunks)) for hunks in diffs]
-    patch = "".join(_header(path) + "".join(diff) for diff in diff_rows)
+    patch = "".join(_header(path, _PLAIN, _PLAIN, diff) + "".join(diff) for diff in diff_rows)
     remark = "its recorded diffs in turn, as its whole text is unknown"
     return NetChange(file, path, Certainty.INFERRED, [row for diff in diff_rows for row in diff], patch, remark)
 
@@ -180,13 +187,16 @@ def _unified_rows(old: str, new: str) -> Iterator[str]:
         yield from [row] if row.endswith("\n") else [f"{row}\n", _NO_LINE_END]
 
 
-def _header(path: str, *, existed: bool = True, exists: bool = True, has_hunks: bool = True) -> str:
+def _header(path: str, old_mode: str, new_mode: str, hunks: Sequence[str]) -> str:
+    """A file that does not exist has an empty mode."""
     old, new = _quoted(f"a/{path}"), _quoted(f"b/{path}")
     rows = [f"diff --git {old} {new}"]
-    if existed != exists:
-        rows.append(f"{'new' if exists else 'deleted'} file mode 100644")
-    if has_hunks:
-        rows += [f"--- {old if existed else '/dev/null'}", f"+++ {new if exists else '/dev/null'}"]
+    if not (old_mode and new_mode):
+        rows.append(f"{'new' if new_mode else 'deleted'} file mode {new_mode or old_mode}")
+    elif old_mode != new_mode:
+        rows += [f"old mode {old_mode}", f"new mode {new_mode}"]
+    if hunks:
+        rows += [f"--- {old if old_mode else '/dev/null'}", f"+++ {new if new_mode else '/dev/null'}"]
     return "".join(f"{row}\n" for row in rows)
 
 

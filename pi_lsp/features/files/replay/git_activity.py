@@ -105,6 +105,11 @@ class GitActivity:
                 return Snapshot(position, source, self.located.text(revision, file), revision)
         return None
 
+    def is_rewritten(self, revision: Revision) -> bool:
+        """Check for a commit of the session that the clone has only as it was amended or rebased afterwards."""
+        made = self.checkouts.commits.made.get(revision.hash) if self.checkouts else None
+        return made is not None and made.was_rewritten
+
     def is_in_the_project(self, folder: str) -> bool:
         if self.located:
             return self.located.path_of(folder) is not None
@@ -125,6 +130,8 @@ class GitActivity:
                 continue
             for file in files:
                 self._changed_by_git[self.timeline.key(file)].append(checkout)
+            if checkout.is_a_commit and self.is_rewritten(checkout.revision):
+                self.changed_by_commands += ((checkout.position, file) for file in files)
         for checkout in self.checkouts.rebased:
             parent = self.located.objects.parent(checkout.revision)
             for file in self.located.changed(parent, checkout.revision) if parent else ():

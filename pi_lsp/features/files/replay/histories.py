@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from pi_lsp.activity.shell.moves import Transfer
-from pi_lsp.activity.shell.results import CommittedText, MadeFolder, Output, Removal
+from pi_lsp.activity.shell.results import CommittedText, MadeFolder, ModeChange, Output, Removal
 from pi_lsp.base.paths import file_name, resolve_path
 from pi_lsp.features.files.commits.located_repository import LocatedRepository
 from pi_lsp.features.files.log.events import (
@@ -40,6 +40,9 @@ class Histories:
         """This adds the files that commands made to those of the timeline."""
         self.moves: list[tuple[int, str, str]] = []
         """These are the position, the old path and the new path of each file that a command moved."""
+        self.mode_changes: ByPattern[LoggedResult] = ByPattern()
+        self.untracked: dict[str, int] = {}
+        """Git first listed each of these files as untracked at this position, and the next commit left it out."""
         self._files_beneath: defaultdict[str, list[str]] = defaultdict(list)
         self._made_folders: set[str] = set()
         self._by_commands: defaultdict[str, list[Event]] = defaultdict(list)
@@ -50,8 +53,10 @@ class Histories:
             self._index(key, file)
         for logged in timeline.results:
             self._add_result(logged)
-        for file, event in reported_events(self.git):
-            if timeline.key(file) not in self._files_beneath:  # Git lists a new folder as a whole.
+        for file, event, is_left_out in reported_events(self.git):
+            if is_left_out:
+                self.untracked.setdefault(file, event.position)
+            elif timeline.key(file) not in self._files_beneath:  # Git lists a new folder as a whole.
                 self._add_event(file, event)
 
     def of(self, file: str, position: int = BEFORE_THE_SESSION) -> FileHistory:
@@ -91,6 +96,10 @@ class Histories:
                 self._add_committed_text(logged, result)
             case MadeFolder(path):
                 self._made_folders.add(self.timeline.key(path))
+            case ModeChange(path):
+                for file in self.files_matching(path, position) if "*" in path else [path]:
+                    self.mode_changes.add(self.timeline.key(file), logged)
+                    self.changed_by_commands.append((position, file))
             case Removal(path):
                 self._add_removal(logged, path)
             case Transfer():

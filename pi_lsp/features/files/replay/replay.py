@@ -22,6 +22,7 @@ from pi_lsp.features.files.log.events import (
     UnrecordedStep,
     agrees,
     between,
+    is_same_text,
     is_whole,
     only_shows,
 )
@@ -66,6 +67,8 @@ class ReplayedFile(NamedTuple):
     """If an unrecorded change may have come before the position or after it, this is the text with that change."""
     known_at: int = BEFORE_THE_SESSION
     """Going forward, this is the last position at which the whole text, or its hash, was seen."""
+    may_be_amended: bool = False
+    """The text is from a commit that was rewritten after the session, and the log does not bear it out."""
 
 
 class Replay:
@@ -183,7 +186,22 @@ class _FileReplay:
             earlier = self._last_whole_before(number)
             if earlier is not None and not (without_git := self._forward_from(earlier, skipping=number)).conflict:
                 return without_git
-        return found
+        return self._without_later_amendments(found, number) if self._is_rewritten(self._events[number]) else found
+
+    def _is_rewritten(self, event: Event) -> bool:
+        revision = event.revision if isinstance(event, Snapshot) and only_shows(event) else None
+        return revision is not None and self._replay.histories.git.is_rewritten(revision)
+
+    def _without_later_amendments(self, found: ReplayedFile, number: int) -> ReplayedFile:
+        """What the log does not explain in such a commit may have been added later. It was, if nothing else ran."""
+        earlier = self._last_whole_before(number)
+        logged = self._forward_from(earlier, skipping=number) if earlier is not None else None
+        if logged and logged.certainty is not Certainty.UNKNOWN and logged.origin:
+            if is_same_text(logged.text, found.text):
+                return found
+            if self._risk(logged.known_at, self._events[number].position) <= Risk.READ_ONLY:
+                return logged._replace(certainty=least_certain(logged.certainty, Certainty.INFERRED))
+        return found._replace(certainty=Certainty.UNKNOWN, may_be_amended=True)
 
     def _last_whole_before(self, count: int) -> int | None:
         return next((number for number in reversed(range(count)) if is_whole(self._events[number])), None)
@@ -252,8 +270,12 @@ class _FileReplay:
             else:
                 all_fit = all_fit and agrees(event, text)
         suspect = self._suspect(self._position, following.position)
-        certainty = Certainty.INFERRED if all_fit and not suspect else Certainty.UNKNOWN
-        return ReplayedFile(certainty, text, following, _edits_among(later), suspect, is_from_later=True)
+        may_be_amended = self._is_rewritten(following)
+        certainty = Certainty.INFERRED if all_fit and not suspect and not may_be_amended else Certainty.UNKNOWN
+        edits = _edits_among(later)
+        return ReplayedFile(
+            certainty, text, following, edits, suspect, is_from_later=True, may_be_amended=may_be_amended
+        )
 
     def _confirmed(self, forward: ReplayedFile, origin: Snapshot, following: Snapshot) -> ReplayedFile:
         """A later snapshot agrees. That is proof only if nothing could change the text and change it back."""

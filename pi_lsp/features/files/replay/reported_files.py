@@ -11,8 +11,8 @@ from pi_lsp.features.files.replay.git_activity import GitActivity
 from pi_lsp.session.message import FileEdit
 
 
-def reported_events(git: GitActivity) -> Iterator[tuple[str, Event]]:
-    """Yield each reported file with its event. An untracked file that a commit has left out counts as ignored."""
+def reported_events(git: GitActivity) -> Iterator[tuple[str, Event, bool]]:
+    """Yield each reported file with its event, and whether it is untracked and a commit has left it out."""
     located, left_out = git.located, set()
     for report in git.timeline.reports:
         if not located or not is_about_the_project(git, report):
@@ -25,9 +25,8 @@ def reported_events(git: GitActivity) -> Iterator[tuple[str, Event]]:
             if reported.state is FileState.NEW and commit and not located.has(commit.revision, file):
                 left_out.add(file)
             committed = git.committed(file, report.position)
-            is_ignored = reported.state is FileState.NEW and file in left_out
-            if committed and not is_ignored and (event := _event(reported, committed)):
-                yield file, event
+            if committed and (event := _event(reported, committed)):
+                yield file, event, reported.state is FileState.NEW and file in left_out
 
 
 def is_about_the_project(git: GitActivity, report: LoggedReport) -> bool:
