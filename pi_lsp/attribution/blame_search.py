@@ -12,6 +12,7 @@ from pi_lsp.attribution.authorship import DISTINCTIVE_LETTERS, FileActions, Line
 from pi_lsp.attribution.by_commands import is_a_bulk_write, writes_text
 from pi_lsp.attribution.file_actions import BlamedLog, FileAction, newest_first
 from pi_lsp.attribution.inference import Clues, guess_lines, likely_writers
+from pi_lsp.attribution.links import with_links
 from pi_lsp.attribution.origins import DAY_SECONDS, LineOrigin
 from pi_lsp.attribution.subject import BlamedFile
 from pi_lsp.base.paths import file_name, is_inside_folder
@@ -44,12 +45,12 @@ class BlameSearch:
         self.left_out = 0
         """This counts the sessions beyond `FAR_SESSIONS`."""
         self._repository = repository
-        self._subjects = subjects
+        self._subjects = subjects = with_links(repository, subjects) if repository else subjects
         self._names = {name for subject in subjects for name in subject.names}
-        self._paths = {path for subject in subjects for path in subject.paths}
+        self._paths = {path for subject in subjects for path in (*subject.paths, *subject.links)}
         self._numbers_by_path: dict[str, list[int]] = {}
         for number, subject in enumerate(subjects):
-            for path in subject.paths:
+            for path in (*subject.paths, *subject.links):
                 self._numbers_by_path.setdefault(path.lower(), []).append(number)
         self._lineages = lineages_of(listing)
         self._matches: dict[BlamedLog, RepositoryMatch] = {}

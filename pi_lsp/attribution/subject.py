@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
+from types import MappingProxyType
 from typing import NamedTuple
 
 from pi_lsp.activity.edits.line_match import FileText
+from pi_lsp.activity.file_events import FileEventKind
 from pi_lsp.attribution.file_actions import BlamedLog, FileAction
 from pi_lsp.attribution.file_past import FilePast
 from pi_lsp.attribution.origins import LineOrigin
@@ -40,10 +42,12 @@ class BlamedFile(NamedTuple):
     origins: Mapping[int, LineOrigin]
     """This maps the index of each line that is asked about to what git knows of it."""
     past: FilePast
+    links: Mapping[str, float] = MappingProxyType({})
+    """These paths lead to it through a symbolic link, each since the time when that link was committed."""
 
     @property
     def names(self) -> set[str]:
-        return self.file.names | {file_name(path).lower() for path in self.paths}
+        return self.file.names | {file_name(path).lower() for path in (*self.paths, *self.links)}
 
     def about(self, indexes: Iterable[int]) -> "BlamedFile":
         """Ask about only some of the lines."""
@@ -72,4 +76,11 @@ class BlamedFile(NamedTuple):
     def is_changed_by(self, action: FileAction) -> bool:
         if action.log.is_presumed:
             return any(map(self.file.is_at, action.paths))
-        return any(self.is_at(action.log, path, action.time) for path in action.paths)
+        return any(self.is_at(action.log, path, action.time) for path in action.paths) or self._is_linked(action)
+
+    def _is_linked(self, action: FileAction) -> bool:
+        """Deleting or moving a link leaves its target as it is."""
+        if not self.links or action.event.kind in (FileEventKind.DELETED, FileEventKind.MOVED):
+            return False
+        since = self.links.get(action.log.path_in_repository(action.event.path) or "")
+        return since is not None and since <= (action.time or 0)

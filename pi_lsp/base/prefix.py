@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pi_lsp.base.source import Source
 
+_BYTES_CHECKED_WHOLE = 8 << 20  # This takes about 5 ms, and is done at each append.
 _SAMPLE_BYTES = 4096
 _SAMPLES = 64
 
@@ -28,8 +29,8 @@ NO_PREFIX = Prefix()
 
 
 def _checksum(source: Source, end: int) -> int:
-    """Checksum the first `end` bytes. Beyond 256 KiB, only evenly spaced samples are read."""
-    if end <= _SAMPLES * _SAMPLE_BYTES:
+    """Checksum the first `end` bytes. Beyond 8 MiB, only evenly spaced samples are read."""
+    if end <= _BYTES_CHECKED_WHOLE:
         return zlib.crc32(source.read(0, end))
     total = source.inode & 0xFFFFFFFF  # editors and `sed -i` write a new file, whatever they change
     for sample in range(_SAMPLES):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
+from pi_lsp.activity.edits.line_match import MAX_LINES
 from pi_lsp.attribution.commit_blame import CommitBlame
 from pi_lsp.attribution.gaps import Gaps, ProgramRun
 from pi_lsp.document import words
@@ -44,6 +45,8 @@ def commit_gap_notes(commits: Sequence[CommitBlame], listing: Listing, only: str
         notes.append(f"This partial clone lacks the text of {words.count(without_text, 'file')}.")
     if left_out := sum(commit.files_left_out for commit in commits):
         notes.append(f"Not looked at: its last {words.count(left_out, 'file')}.")
+    if long := sum(len(file.subject.text.lines) >= MAX_LINES for commit in commits for file in commit.files):
+        notes.append(f"Not looked at: the end of {words.count(long, 'file')} of over {MAX_LINES:,} lines.")
     return notes
 
 

@@ -1,5 +1,7 @@
 """Parses logs into the session model and writes forks. Only this package knows a log's field names."""
 
+import os
+
 from pi_lsp.base.source import Source
 from pi_lsp.formats.claude_code import locations as claude_code_locations
 from pi_lsp.formats.claude_code.format import ClaudeCodeFormat
@@ -37,6 +39,16 @@ def is_assembled(agent: str) -> bool:
 def id_in_file_name(path: str) -> str:
     """Return the session id in a file name that an agent chose, or the whole stem of any other name."""
     return codex_locations.id_in(path) or claude_code_locations.subagent_id_in(path) or pi_head.id_in_file_name(path)
+
+
+def outside_name(session_id: str, path: str) -> str:
+    """Return the name that an agent keeps outside a session's log. It can change while the log stays the same."""
+    return codex_locations.thread_name(session_id, path) if "rollout-" in path else ""
+
+
+def file_of_names(root: str) -> str:
+    """Return where such names would be kept for the logs in this folder."""
+    return os.path.join(os.path.dirname(root), codex_locations.NAME_INDEX)
 
 
 def last_active_bound(ending: bytes) -> float | None:

@@ -37,7 +37,7 @@ _CONTROL_OR_SURROGATE = re.compile("[\0-\x1f\ud800-\udfff]")
 _FORBIDDEN_NAME = re.compile(r"\.\.?|(?:\.git|git~1)[. ]*(?::.*)?", re.IGNORECASE)
 _OTHER_OWNER = re.compile(r"(?:dubious ownership in repository at |unsafe repository \()'(.*)'")
 _LONGEST_NAME = 255
-_SYMLINK_MODE = "120000"
+_LINK_ROW = re.compile(rb"\x00120000 blob (\w+)\t([^\x00]+)")
 
 
 class GitError(PiLspError):
@@ -118,8 +118,8 @@ class Repository(NamedTuple):
         return _split_on_nul(self.run("ls-tree", "-r", "-z", "--name-only", commit))
 
     def links(self, commit: str) -> dict[str, str]:
-        rows = (row.partition("\t") for row in _split_on_nul(self.run("ls-tree", "-r", "-z", commit)))
-        hashes = {path: metadata.split()[-1] for metadata, _, path in rows if metadata.startswith(_SYMLINK_MODE)}
+        rows = _LINK_ROW.findall(b"\0" + self.run("ls-tree", "-r", "-z", commit))
+        hashes = {os.fsdecode(path): blob.decode() for blob, path in rows}
         targets = self.blobs(hashes.values())
         return {path: os.fsdecode(targets[blob]) for path, blob in hashes.items() if blob in targets}
 

@@ -13,9 +13,11 @@ _REVEALING_LENGTH = 20
 """This many characters of a value give it away, whatever follows."""
 _SAFE_WITHIN_A_WORD = 12
 """A shorter value can be part of a hash or a name by chance."""
+SHORTEST_PIECE = 3
+"""Where a cut left fewer characters of a value, they cannot be told from the start or the end of an ordinary word."""
 _COMPARED_CHARS = 1000
 _WORD_START = lazy_regex(r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=-[A-Za-z])")
-_AFTER_ELLIPSIS = lazy_regex(r"…(?:\(\+\d+c\))?([^\n…\0]{6,60})(?=(…)?)")
+_AFTER_ELLIPSIS = lazy_regex(r"…(?:\(\+\d+c\))?([^\n…\0]{3,60})(?=(…)?)")
 _WORD_END = lazy_regex(r"(?![A-Za-z0-9])")
 
 
@@ -44,6 +46,8 @@ class KnownValues:
     def __init__(self, value_by_spelling: Mapping[str, str]) -> None:
         self._values = dict(value_by_spelling)
         self._all_spellings = "".join(f"{spelling}\0" for spelling in value_by_spelling)
+        lengths = range(SHORTEST_PIECE, SHORTEST_DISTINCTIVE)
+        self._short_starts = {form[:length]: value for form, value in self._values.items() for length in lengths}
         self._forwards = _PrefixIndex(value_by_spelling)
         long = (form for form in value_by_spelling if len(form) > _REVEALING_LENGTH and looks_random(form))
         self._backwards = _PrefixIndex({form[::-1]: value_by_spelling[form] for form in long})
@@ -58,18 +62,27 @@ class KnownValues:
             return
         yield from self._forwards.find(text)
         yield from self._after_ellipsis(text)
+        yield from self._before_ellipsis(text)
         for start, end, value in self._backwards.find(text[::-1]):
             yield KnownValueMatch(len(text) - end, len(text) - start, value)
+
+    def _before_ellipsis(self, text: str) -> Iterator[KnownValueMatch]:
+        """Find a start that is too short for the index."""
+        for cut in re.finditer("…", text):
+            for start in range(max(0, cut.start() - SHORTEST_DISTINCTIVE + 1), cut.start()):
+                if (value := self._short_starts.get(text[start : cut.start()])) and _WORD_START.match(text, start):
+                    yield KnownValueMatch(start, cut.start(), value)
 
     def _after_ellipsis(self, text: str) -> Iterator[KnownValueMatch]:
         """Find the end or the middle of a value after an ellipsis, where a snippet or a last line can start."""
         spellings = self._all_spellings
         for match in _AFTER_ELLIPSIS.finditer(text) if "…" in text else ():
-            for length in range(len(match[1]), SHORTEST_DISTINCTIVE - 1, -1):
+            for length in range(len(match[1]), SHORTEST_PIECE - 1, -1):
                 piece = match[1][:length]
                 is_cut_at_both_ends = length == len(match[1]) and match[2]
                 position = spellings.find(piece if is_cut_at_both_ends else f"{piece}\0")
-                if position >= 0:
+                is_a_word = length >= SHORTEST_DISTINCTIVE or _WORD_END.match(text, match.start(1) + length)
+                if position >= 0 and is_a_word:
                     spelling = spellings[spellings.rfind("\0", 0, position) + 1 : spellings.index("\0", position)]
                     yield KnownValueMatch(match.start(1), match.start(1) + length, self._values[spelling])
                     break

@@ -20,7 +20,7 @@ _PLAIN_PIECE = lazy_regex(r"[!#-&(-.0-\[\]-_a-~]+")
 """This matches characters that no log escapes."""
 _TECHNICAL = lazy_regex(r"A-Z|a-z|@v?\d+\.\d|#L\d")
 """This matches part of a regular expression, a package version or a link to a line."""
-_TRUNCATED_WORD = lazy_regex(r"(?<=…)[^\s…]{6,}|(?<!\S)[^\s…]{6,}+(?=…)")
+_TRUNCATED_WORD = lazy_regex(r"(?<=…)[^\s…]{3,}|(?<!\S)[^\s…]{3,}+(?=…)")
 _WEAKLY_NAMED = lazy_regex(r"""\w{2,20}["']?(?: ?[:=]| is)[ "'`]{0,3}([^\s"'`,;]{4,})""")
 _PASSWORD_COLUMN = lazy_regex(
     r"passw(?:or)?d(?:[,;\t]\w| *[|│]|(?<=[,;\t|]password)\r?\n|(?<=[ |] password) *\n|   \w)"

@@ -8,7 +8,7 @@ from pi_lsp.base.case_folding import fold
 from pi_lsp.base.escapes import strip_escapes
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.prefix import NO_PREFIX, Prefix
-from pi_lsp.formats import read_head
+from pi_lsp.formats import outside_name, read_head
 from pi_lsp.formats.assembled import skim_entries
 from pi_lsp.formats.opening import open_log
 from pi_lsp.formats.pi.launches import subagent_named
@@ -69,6 +69,9 @@ class Card(NamedTuple):
     def size(self) -> int:
         return self.stamp[1]
 
+    def outside_name(self) -> str:
+        return outside_name(self.id, self.path)
+
     @property
     def may_have_a_parent(self) -> bool:
         """A file that was begun after its first entry must have copied that entry."""
@@ -95,6 +98,8 @@ class SessionOverview(NamedTuple):
     skimmed: Prefix = NO_PREFIX
     """This part of the file need not be read again after an append."""
     other_files: OtherFiles = OtherFiles()
+    outside_name: str = ""
+    """This is what `Card.outside_name` gave when the log was skimmed."""
 
 
 class Skim(NamedTuple):
@@ -134,12 +139,17 @@ def read_card(path: str, stamp: Stamp) -> Card:
 
 
 def skim_prompts(card: Card, earlier: Skim | None) -> Skim:
+    given_name = card.outside_name()
     source = open_log(card.path)
     head = read_head(source, card.path)
     if head is None:
         return EMPTY_SKIM
     fresh = EMPTY_SKIM._replace(overview=SessionOverview(head.title))
-    if earlier is None or not earlier.overview.skimmed.is_continued_by(source):
+    if (
+        earlier is None
+        or earlier.overview.outside_name != given_name
+        or not earlier.overview.skimmed.is_continued_by(source)
+    ):
         earlier = fresh
     if head.format.is_assembled:
         reader = head.format.reader(source, head, Cursor.from_stored(earlier.cursor))
@@ -167,7 +177,9 @@ def skim_prompts(card: Card, earlier: Skim | None) -> Skim:
             identity = identity or (subagent_named(name) if head.is_subagent else None)
         elif identity_part := message.part(Identity):
             identity = identity_part.note
-    overview = SessionOverview(name, opener_of(prompts), identity, other_files=cursor.other_files)
+    overview = SessionOverview(
+        name, opener_of(prompts), identity, other_files=cursor.other_files, outside_name=given_name
+    )
     skim = Skim(overview, prompts, name_line(name) + "\n".join(texts))
     if not cursor.is_longer_than(_RESUME_FROM_BYTES):
         return skim

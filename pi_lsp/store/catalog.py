@@ -6,7 +6,7 @@ from functools import cached_property
 
 from pi_lsp.errors import PiLspError
 from pi_lsp.session.log_names import is_packed_name
-from pi_lsp.store.cards import EMPTY_SKIM, Card, Prompt, SessionOverview, Skim, read_card, skim_prompts
+from pi_lsp.store.cards import EMPTY_SKIM, Card, Prompt, SessionOverview, Skim, name_line, read_card, skim_prompts
 from pi_lsp.store.catalog_db import CatalogDatabase
 from pi_lsp.store.other_machines import Clone, Verdict
 from pi_lsp.store.walk import Stamp, stamp_of
@@ -83,7 +83,7 @@ class Catalog:
         cached = self._cached_file(card)
         if cached.overview is None:
             stored = self._database.overview(card.path, card.stamp)
-            cached.overview = None if _is_outdated(stored) else stored
+            cached.overview = None if _is_outdated(stored) or _is_renamed(card, stored) else stored
         return cached.overview
 
     def overview(self, card: Card) -> SessionOverview:
@@ -96,7 +96,9 @@ class Catalog:
     def cached_words(self, card: Card) -> str | None:
         cached = self._cached_file(card)
         if cached.words is None and (not card.is_inherited or self.cached_overview(card)):
-            cached.words = self._stored_words.pop((card.path, card.stamp), None)
+            stored, name = self._stored_words.pop((card.path, card.stamp), None), card.outside_name()
+            may_be_renamed = stored and name and not stored.startswith(name_line(name))
+            cached.words = None if may_be_renamed and not self.cached_overview(card) else stored
         return cached.words
 
     def words(self, card: Card) -> str:
@@ -146,6 +148,14 @@ class Catalog:
             self._database.write(cards=[], skims=[], deleted=list(stale))
         return any(stale.values())
 
+    def forget_renamed(self) -> None:
+        """Call this when a file of names has changed. What is in memory is not checked against it otherwise."""
+        for path, cached in list(self._files.items()):
+            card = self._cards.get(path)
+            if card is None or cached.overview is None or _is_renamed(card, cached.overview):
+                self._files.pop(path, None)
+        self.__dict__.pop("_stored_words", None)
+
     def clear(self) -> None:
         self._database.clear()
         self.verdicts = {}
@@ -162,7 +172,7 @@ class Catalog:
         unsaved = self._new_skims.get(card.path)
         stored = (unsaved[0].stamp, unsaved[1]) if unsaved else self._database.skim(card.path)
         stamp, skim = stored or (None, None)
-        if skim is None or stamp != card.stamp or _is_outdated(skim.overview):
+        if skim is None or stamp != card.stamp or _is_outdated(skim.overview) or _is_renamed(card, skim.overview):
             try:
                 skim = skim_prompts(card, skim)
             except (PiLspError, OSError):
@@ -172,6 +182,10 @@ class Catalog:
         cached = self._cached_file(card)
         cached.overview, cached.prompts, cached.words, _ = skim
         return skim
+
+
+def _is_renamed(card: Card, overview: SessionOverview | None) -> bool:
+    return overview is not None and overview.outside_name != card.outside_name()
 
 
 def _is_outdated(overview: SessionOverview | None) -> bool:

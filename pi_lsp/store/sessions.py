@@ -10,7 +10,7 @@ from pi_lsp.base.cancellation import shared_work
 from pi_lsp.base.prefix import Prefix
 from pi_lsp.base.source import Source
 from pi_lsp.errors import PiLspError
-from pi_lsp.formats import read_head, read_session
+from pi_lsp.formats import outside_name, read_head, read_session
 from pi_lsp.formats.agents import OTHER_AGENTS
 from pi_lsp.formats.opening import open_log
 from pi_lsp.session import Session
@@ -40,6 +40,8 @@ class SessionCache:
         with shared_work(file_lock):
             stamp = stamp_of(path)
             cached = self._loaded.get(path)
+            if cached and outside_name(cached.session.id, path) not in ("", cached.session.head.title):
+                cached = None
             if cached is None or cached.stamp != stamp or cached.session.skeleton.cursor.is_outdated:
                 source = open_log(path)
                 earlier = cached.session if cached and cached.prefix.is_continued_by(source) else None

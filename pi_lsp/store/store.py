@@ -7,6 +7,7 @@ from functools import cached_property
 
 from pi_lsp.audience import is_an_agent
 from pi_lsp.base.paths import is_inside_folder
+from pi_lsp.formats import file_of_names
 from pi_lsp.formats.agents import CODEX
 from pi_lsp.session.format import SessionHead
 from pi_lsp.store.agents import Exclusion
@@ -54,6 +55,7 @@ class Store:
         self._config: Config | None = None
         self._config_stamp: Stamp | None = None
         self._prices: tuple[Config, Prices] | None = None
+        self._name_stamps: list[Stamp | None] = []
         self._listing: Listing | None = None
         self._listing_is_recent_until = 0.0
 
@@ -158,6 +160,11 @@ class Store:
         for path in (*elsewhere, *sorted(exclusion.in_editor)):
             walk.add_file(path)
         listing = self._listing
+        name_stamps = [stamp_of(file_of_names(root.path)) for root in roots]
+        if listing and name_stamps != self._name_stamps:
+            self.catalog.forget_renamed()
+            listing = None
+        self._name_stamps = name_stamps
         if listing is None or (listing.stamps, listing.roots, listing.exclusion) != (walk.stamps, roots, exclusion):
             self._listing = listing = Listing(self.catalog, roots, walk.stamps, walk.unreadable, exclusion)
         self._listing_is_recent_until = started + _reuse_seconds(len(walk.stamps))

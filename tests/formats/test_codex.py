@@ -1,6 +1,7 @@
 """Codex's logs, in which much is said twice and nothing is linked."""
 
 import json
+import os
 
 import pytest
 
@@ -8,6 +9,8 @@ from pi_lsp.formats.codex.outputs import read_output
 from pi_lsp.session import Kind, Status, Usage
 from pi_lsp.session.health import find_problems
 from pi_lsp.session.message import ShellRun
+from pi_lsp.store import Store
+from pi_lsp.store.matching import by_start_of_name
 from tests.formats.test_claude_code import requests, tokens
 from tests.support.build import load
 from tests.support.other_agents import START, CodexLog, busy_codex_log, fork_of, process_output, uuid7
@@ -307,3 +310,19 @@ def test_a_scripts_command_runs_in_its_own_folder(log, saved):
         script(log, f"text((await {call}).output)", output=printed)
     checks = data("review", saved(log))["checks"]
     assert [one["passed"] for one in checks] == [False, True]
+
+
+def test_a_new_name_is_seen_though_the_log_is_unchanged(log, saved, tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
+    data("agents", on="codex")
+    path = saved(log.turn("go", "Gone.")).path
+    running = Store()
+    for number, name in enumerate(("Apples", "Pears")):
+        index = tmp_path / "codex" / "session_index.jsonl"
+        index.write_text(json.dumps({"id": log.id, "thread_name": name}))
+        os.utime(index, (number, number))
+        for store in (running, Store()):
+            listing = store.listing()
+            assert [card.id for card in by_start_of_name(listing, listing.sessions, name).exact] == [log.id]
+            assert listing.catalog.overview(listing.sessions[0]).name == store.sessions.load(path).name == name
+        data("index")

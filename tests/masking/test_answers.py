@@ -144,7 +144,19 @@ def test_a_snippet_starts_with_no_long_end_of_one(value, sessions):
     prompts = (f"I logged in using {value} {'.' * length} needle" for length in range(1, 32))
     session = Build().chat(f"the password is {value}", *prompts).save_in(sessions)
     shown = answer(action="search", session=str(session), pattern="needle", limit=50).text
-    assert "…[masked" in shown and value[-6:] not in shown
+    assert "…[masked" in shown and value[-3:] not in shown
+
+
+@pytest.mark.parametrize("value", ["Z8qwLmXokePaxvRt", "k#9Lq$v2&Zp(x7)Wm", "qzvk rhwt xmpl bdgj", PHRASE])
+@pytest.mark.parametrize("side", ["start", "end"])
+def test_a_single_snippet_shows_at_most_two_characters_of_one(value, side, sessions):
+    """Here no other snippet shows enough of the value to lead to it."""
+    gaps = ["." * length for length in range(15, 40)]
+    prompts = [f"pin{len(gap)} {gap} {value}" if side == "start" else f"{value} {gap} pin{len(gap)}" for gap in gaps]
+    session = str(Build().chat(f"the password is {value}", *prompts).save_in(sessions))
+    shown = [answer(action="search", session=session, pattern=f"pin{len(gap)}").text for gap in gaps]
+    assert any("]…" in one or "…[masked" in one for one in shown)
+    assert [line for one in shown for line in one.split("\n") if value[:3] in line or value[-3:] in line] == []
 
 
 @pytest.mark.parametrize("action", ["expand", "detail"])

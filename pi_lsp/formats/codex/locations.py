@@ -17,6 +17,7 @@ ROLLOUT = lazy_regex(
 )
 _UUID7 = lazy_regex(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
 LOG_FOLDER = lazy_regex(r"(.*)[/\\](?:sessions[/\\]\d{4}[/\\]\d\d[/\\]\d\d|archived_sessions)")
+NAME_INDEX = "session_index.jsonl"
 _DAY_SECONDS = 86400
 
 
@@ -52,7 +53,7 @@ def find_log_quickly(thread_id: str, near: str) -> str:
 
 def thread_name(thread_id: str, path: str) -> str:
     if home := LOG_FOLDER.fullmatch(os.path.dirname(path)):
-        index = os.path.join(home[1], "session_index.jsonl")
+        index = os.path.join(home[1], NAME_INDEX)
         with suppress(OSError):
             return _names(index, os.stat(index).st_mtime_ns).get(thread_id, "")
     return ""

@@ -6,12 +6,14 @@ from contextlib import chdir
 
 import pytest
 
+from pi_lsp.activity.edits.line_match import MAX_LINES
 from pi_lsp.features.fork.fork import fork
 from tests.support.build import Build, load
 from tests.support.perform import perform
 from tests.support.repository import Repo
 from tests.support.snapshots import run_command
 from tests.support.synth import START_MS
+from tests.support.system import symlink
 
 HOUR = 3_600_000
 OLD = "function total(items) {\n  return items.reduce((sum, item) => sum + item.price, 0);\n}\n"
@@ -284,3 +286,32 @@ def test_the_first_commit_of_a_shallow_clone_is_refused(story, cli, tmp_path):
     story.commit({"src/cart.js": OLD + TAX})
     story.repo.git("clone", "-q", "--depth=1", story.repo.top.as_uri(), tmp_path / "shallow")
     assert "--unshallow" in cli("blame", "--commit", "HEAD", cwd=tmp_path / "shallow", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("link", "target", "edited"), [("till.js", "src/cart.js", "till.js"), ("lib", "src", "lib/cart.js")]
+)
+def test_an_edit_through_a_link_counts_for_its_target(story, link, target, edited):
+    symlink(story.repo.top / link, target)
+    story.commit({}, hour=-1)
+    append(story.working_session("add the tax"), TAX, path=edited)
+    commit = story.commit({"src/cart.js": OLD + TAX})
+    assert story.prompts("src/cart.js:5") == ["add the tax"]
+    assert story.ask("--commit", commit)["recordedLines"] == 2
+
+
+def test_an_edit_from_before_a_file_became_a_link_is_no_edit_of_its_target(story):
+    story.working_session("write the till").tool("write", {"path": "till.js", "content": TAX})
+    story.commit({"till.js": TAX})
+    (story.repo.top / "till.js").unlink()
+    symlink(story.repo.top / "till.js", "src/cart.js")
+    story.commit({}, hour=2)
+    assert story.ask("src/cart.js")["edits"] == []
+
+
+def test_a_commit_says_that_it_did_not_look_at_the_end_of_a_long_file(story):
+    story.working_session("look around")
+    long = "".join(f"row {number}\n" for number in range(MAX_LINES))
+    story.commit({"rows.txt": long}, hour=-1)
+    said = story.said("--commit", story.commit({"rows.txt": long + TAX}))
+    assert "No session" not in said and "the end of 1 file" in said
