@@ -13,6 +13,7 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.base.source import Source, blocks
 from pi_lsp.errors import PiLspError
 from pi_lsp.masking.conversation import RequestedText, input_value_of
+from pi_lsp.masking.known import SHORTEST_PIECE
 from pi_lsp.masking.redactor import Redactor
 from pi_lsp.masking.rules.requests import path_strength
 from pi_lsp.masking.rules.values import is_distinctive, looks_random
@@ -153,8 +154,14 @@ def _occurrences_of(words: set[str], text: str, source: Source) -> Iterator[tupl
         for start in [start for cue in _PASSWORD_CUES for start in _starts_of(cue, block)]:
             if named := _PASSWORD_IN_A_RECORD.match(block, start):
                 value = named[named.lastindex or 0].decode("utf-8", "replace")
-                if is_distinctive(value) and (value[:_END_CHARS] in text or value[-_END_CHARS:] in text):
+                if is_distinctive(value) and _shows_an_end(text, value):
                     yield offset + start, value
+
+
+def _shows_an_end(text: str, value: str) -> bool:
+    lengths = range(SHORTEST_PIECE, _END_CHARS)
+    cut = (piece for length in lengths for piece in (f"{value[:length].rstrip()}…", f"…{value[-length:].lstrip()}"))
+    return any(piece in text for piece in (value[:_END_CHARS], value[-_END_CHARS:], *(cut if "…" in text else ())))
 
 
 def _starts_of(word: bytes, block: bytes) -> list[int]:

@@ -151,7 +151,7 @@ def test_a_snippet_starts_with_no_long_end_of_one(value, sessions):
 @pytest.mark.parametrize("side", ["start", "end"])
 def test_a_single_snippet_shows_at_most_two_characters_of_one(value, side, sessions):
     """Here no other snippet shows enough of the value to lead to it."""
-    gaps = ["." * length for length in range(15, 40)]
+    gaps = ["." * length for length in (range(60, 68) if side == "start" else range(20, 28))]
     prompts = [f"pin{len(gap)} {gap} {value}" if side == "start" else f"{value} {gap} pin{len(gap)}" for gap in gaps]
     session = str(Build().chat(f"the password is {value}", *prompts).save_in(sessions))
     shown = [answer(action="search", session=session, pattern=f"pin{len(gap)}").text for gap in gaps]

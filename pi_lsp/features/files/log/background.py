@@ -5,7 +5,7 @@ from pi_lsp.activity.step import Step
 from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session import Status
 
-_BLOCK_IN_THE_BACKGROUND = lazy_regex(r"""(?:[)}'"]|\bdone|\bfi)(?: *+[\d&]?>[>&]? *+[^\s&]++)*+ *+&(?![&>])""")
+_BLOCK_IN_THE_BACKGROUND = lazy_regex(r"""(?:[)}'"]|\bdone|\bfi)(?: *+[\d&]?>[>&]? *+[^\s&]++){0,3} *+&(?![&>])""")
 
 
 def delayed_commands(step: Step) -> set[int]:

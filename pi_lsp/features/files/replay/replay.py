@@ -161,6 +161,12 @@ class _FileReplay:
         return None if number is None else self._events[number]
 
     def result(self) -> ReplayedFile:
+        found = self._from_either_side()
+        if found.is_from_later and found.origin and self._is_rewritten(found.origin):
+            return found._replace(certainty=Certainty.UNKNOWN, may_be_amended=True)
+        return found
+
+    def _from_either_side(self) -> ReplayedFile:
         """Replay forward and check against later events. If that fails, undo edits back from the next snapshot."""
         forward = self.forward()
         if isinstance(forward.conflict, Listing) and self._backward and self._is_past_a_commit(self._backward):
@@ -270,12 +276,8 @@ class _FileReplay:
             else:
                 all_fit = all_fit and agrees(event, text)
         suspect = self._suspect(self._position, following.position)
-        may_be_amended = self._is_rewritten(following)
-        certainty = Certainty.INFERRED if all_fit and not suspect and not may_be_amended else Certainty.UNKNOWN
-        edits = _edits_among(later)
-        return ReplayedFile(
-            certainty, text, following, edits, suspect, is_from_later=True, may_be_amended=may_be_amended
-        )
+        certainty = Certainty.INFERRED if all_fit and not suspect else Certainty.UNKNOWN
+        return ReplayedFile(certainty, text, following, _edits_among(later), suspect, is_from_later=True)
 
     def _confirmed(self, forward: ReplayedFile, origin: Snapshot, following: Snapshot) -> ReplayedFile:
         """A later snapshot agrees. That is proof only if nothing could change the text and change it back."""
