@@ -22,6 +22,7 @@ from pi_lsp.features.files.log.events import (
     UnrecordedStep,
     agrees,
     between,
+    is_same_text,
     is_whole,
     only_shows,
 )
@@ -66,6 +67,8 @@ class ReplayedFile(NamedTuple):
     """If an unrecorded change may have come before the position or after it, this is the text with that change."""
     known_at: int = BEFORE_THE_SESSION
     """Going forward, this is the last position at which the whole text, or its hash, was seen."""
+    may_be_amended: bool = False
+    """The text is from a commit that was rewritten after the session, and the log does not bear it out."""
 
 
 class Replay:
@@ -158,6 +161,12 @@ class _FileReplay:
         return None if number is None else self._events[number]
 
     def result(self) -> ReplayedFile:
+        found = self._from_either_side()
+        if found.is_from_later and found.origin and self._is_rewritten(found.origin):
+            return found._replace(certainty=Certainty.UNKNOWN, may_be_amended=True)
+        return found
+
+    def _from_either_side(self) -> ReplayedFile:
         """Replay forward and check against later events. If that fails, undo edits back from the next snapshot."""
         forward = self.forward()
         if isinstance(forward.conflict, Listing) and self._backward and self._is_past_a_commit(self._backward):
@@ -183,7 +192,22 @@ class _FileReplay:
             earlier = self._last_whole_before(number)
             if earlier is not None and not (without_git := self._forward_from(earlier, skipping=number)).conflict:
                 return without_git
-        return found
+        return self._without_later_amendments(found, number) if self._is_rewritten(self._events[number]) else found
+
+    def _is_rewritten(self, event: Event) -> bool:
+        revision = event.revision if isinstance(event, Snapshot) and only_shows(event) else None
+        return revision is not None and self._replay.histories.git.is_rewritten(revision)
+
+    def _without_later_amendments(self, found: ReplayedFile, number: int) -> ReplayedFile:
+        """What the log does not explain in such a commit may have been added later. It was, if nothing else ran."""
+        earlier = self._last_whole_before(number)
+        logged = self._forward_from(earlier, skipping=number) if earlier is not None else None
+        if logged and logged.certainty is not Certainty.UNKNOWN and logged.origin:
+            if is_same_text(logged.text, found.text):
+                return found
+            if self._risk(logged.known_at, self._events[number].position) <= Risk.READ_ONLY:
+                return logged._replace(certainty=least_certain(logged.certainty, Certainty.INFERRED))
+        return found._replace(certainty=Certainty.UNKNOWN, may_be_amended=True)
 
     def _last_whole_before(self, count: int) -> int | None:
         return next((number for number in reversed(range(count)) if is_whole(self._events[number])), None)
