@@ -81,6 +81,8 @@ def store_cases() -> list[Case]:
         Case("find", {"query": "test"}, "a word"),
         Case("complete", {"text": "#test"}),
         Case("recall", {"query": "why does the test fail"}),
+        Case("recall", {"query": "zsh: no matches found: --include=*.go"}),
+        Case("review", {"recurring": True}),
         Case("search", {"pattern": "timeout"}, "a word"),
         Case("search", {"pattern": ABSENT_PHRASE}, "an absent phrase"),
         Case("search", {"pattern": PROMPT_REGEX, "regex": True, "scope": "user", "limit": 5000}, "a regex in prompts"),

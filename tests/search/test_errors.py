@@ -201,6 +201,14 @@ def test_a_fix_names_what_its_launch_turned_on_though_a_poll_got_the_result(home
     assert fix["summary"] == "`gh pr create --fill` worked with `sandbox_permissions: require_escalated`"
 
 
+def test_a_failing_run_whose_output_was_cut_has_not_got_past_the_error(sessions, ask):
+    work = started()
+    work.bash("bun test", "error: Cannot find package 'chalk' from 'a.ts'\n 1 fail", error=True)
+    work.bash("bun test 2>&1 | tail -1", " 1 fail")
+    work.save_in(sessions)
+    assert ask("error: Cannot find package 'chalk' from 'b.ts'")[0]["fix"] is None
+
+
 def test_an_entry_finds_the_other_occurrences_of_its_error(sessions, ask):
     earlier, now = started(0), started(1)
     earlier.bash("node server.js", NO_PORT, error=True)
@@ -238,6 +246,7 @@ def test_what_only_looks_like_a_filter_is_a_word(typed, words, filters):
         ),
         ("sed: src/a/tax.py: No such file or directory", "tax.py: no such file or directory"),
         ("FileNotFoundError: [Errno 2] No such file or directory: 'a/tax.py'", "tax.py: no such file or directory"),
+        (".git/hooks/pre-commit: line 3: jq: command not found", "bash: command not found: jq"),
         ("[lint] fatal: no upstream configured for branch 'fix-7'", "fatal: no upstream configured for branch …"),
     ],
 )

@@ -100,7 +100,7 @@ def _has_the_output_of_others(step: Step) -> bool:
 def _telling_of_a_tool(step: Step, lines: list[str]) -> list[str]:
     if lines and step.call.path and lacks_a_file(lines[0]):  # the error may not name the file
         return [f"{file_name(step.call.path)}: No such file or directory"]
-    if lines and lines[0].endswith(("issue:", "issues:")):
+    if lines and lines[0].endswith(":") and not step.call.edits:
         return [" ".join(lines[:2])]
     return lines[:1]
 

@@ -14,7 +14,7 @@ from pi_lsp.base.patterns import lazy_regex
 from pi_lsp.session.message import Effect
 
 _BETWEEN_COMMANDS = lazy_regex(r"(?<!\\)\n| && | \|\| |; ")
-_HERE_DOCUMENT = lazy_regex(r"""(?:"\$\(cat )?<<-? ?['"]?\w++['"]?$""")
+_HERE_DOCUMENT = lazy_regex(r"""(?s)(?:"\$\(cat )?<<-? ?['"]?\w++['"]?(?:$|\n.*)""")
 _FILE_NAME = lazy_regex(r".*\.\w++|\w++(?<=file)")
 _SWITCH = lazy_regex(r"[a-z]{1,15}_[a-z_]{1,20}")
 _CLEARS_THE_WAY = ("rm", "kill", "pkill", "mkdir")
@@ -89,7 +89,7 @@ def _quoted(step: Step, about: Command | None) -> str:
         text = max(_pieces(step), key=lambda piece: (about.name in piece, sum(word in piece for word in about.words)))
     if len(step.cwd) > 1:
         text = text.replace(f" {step.cwd}/", " ")
-    return cut_between_words(_HERE_DOCUMENT.sub("…", collapse_whitespace(text.replace("\\\n", " "))), _LONGEST_CALL)
+    return cut_between_words(collapse_whitespace(_HERE_DOCUMENT.sub("…", text).replace("\\\n", " ")), _LONGEST_CALL)
 
 
 def _pieces(step: Step) -> list[str]:

@@ -1,11 +1,14 @@
 """Finds the command that an error is about, and recognises a second try at it."""
 
+from collections.abc import Iterable
+
 from pi_lsp.activity.errors.wording import details_of, lacks_a_file, shows_again
 from pi_lsp.activity.shell.commands import Command
 from pi_lsp.activity.step import Step
 from pi_lsp.base.paths import file_name
 from pi_lsp.base.patterns import lazy_regex
-from pi_lsp.session.message import Effect
+from pi_lsp.base.values import leaf_values
+from pi_lsp.session.message import Call, Effect
 
 _WORD = lazy_regex(r"[^\W\d_]{3,}+")
 _LONGEST_COMPARED = 2000
@@ -18,12 +21,21 @@ def is_a_retry(failed: Step, error: str, later: Step) -> bool:
     if shows_again(error, later.output):
         return False
     if failed.call.effect is not Effect.SHELL:
-        return later.call.name == failed.call.name and file_name(later.call.path) == file_name(failed.call.path)
+        return later.call.name == failed.call.name and _asks_the_same(failed.call, later.call)
+    if later.failure and any(command.before == "|" for command in later.commands):
+        return False  # a filter may have removed the error
     suspects = _suspects(failed, error)
     tries = [same_command_in(later, command, in_full=bool(failed.checks)) for command in suspects]
     if tries and tries[0] and lacks_a_file(error):  # reading another file is no way to read this one
         return any(details_of(name) and name in error for name in map(file_name, tries[0].operands))
     return bool(tries) and all(tries)
+
+
+def _asks_the_same(one: Call, other: Call) -> bool:
+    if one.path:
+        return file_name(one.path) == file_name(other.path)
+    first, second = (_words_in(leaf_values(call.arguments)) for call in (one, other))
+    return _shared(first, second) >= _SHARE_OF_WORDS
 
 
 def culprit_of(step: Step, error: str) -> Command | None:
@@ -58,11 +70,14 @@ def same_command_in(step: Step, earlier: Command | None, *, in_full: bool = Fals
 
 
 def likeness(one: Command, other: Command) -> float:
-    """Return the share of all their words that both commands have."""
-    first, second = _words_in(one), _words_in(other)
+    first, second = (_words_in([*command.operands, command.here_document or ""]) for command in (one, other))
+    return _shared(first, second)
+
+
+def _shared(first: set[str], second: set[str]) -> float:
+    """Return the share of all their words that both have."""
     return len(first & second) / len(first | second) if first or second else 1
 
 
-def _words_in(command: Command) -> set[str]:
-    text = " ".join([*command.operands, command.here_document or ""])
-    return set(_WORD.findall(text[:_LONGEST_COMPARED]))
+def _words_in(texts: Iterable[str]) -> set[str]:
+    return set(_WORD.findall(" ".join(texts)[:_LONGEST_COMPARED]))

@@ -28,7 +28,7 @@ ERROR_WORD = lazy_regex(
 
 _NOT_SET_UP = lazy_regex(r"(?i)no module named|cannot find package|not installed|executable (?:file )?not found")
 _NO_SUCH_FILE = lazy_regex(r"(?i)no such file|(?:file|path) (?:does not exist|not found)|ENOENT")
-_SHELL = lazy_regex(SHELL_PREFIX)
+_SHELL = lazy_regex(rf"{SHELL_PREFIX}|(?P<script>\S+): line \d++: ")
 _LEAD = lazy_regex(r"(?>(?:\[[^\]\n]{1,40}\] |\d{4}[-/]\d\d[-/]\d\d[T ][\d:.,]++Z? )*)\s*+")
 _PLACE = r"(?::\d++){0,2}(?:\(\d++,\d++\))?"
 _PATH = rf"(?:[A-Za-z]++:)?[\w.@~+!*=$%-]*+(?>(?:[/\\][\w.@~+!*=$%?{{}}-]*+)+){_PLACE}"
@@ -92,7 +92,7 @@ def _without_lead(line: str) -> str:
     shell = _SHELL.match(line)
     if shell is None:
         return line
-    name = "zsh" if line.startswith("(") else file_name(shell[0].partition(":")[0])
+    name = "bash" if shell["script"] else file_name(shell[0].partition(":")[0]).replace("(eval)", "zsh")
     complaint = _NAME_FIRST.sub(r"command not found: \1", line[shell.end() :])
     return f"{name}: {complaint}"
 
