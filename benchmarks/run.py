@@ -157,6 +157,7 @@ def indexed_store(data: Path) -> None:
             row(f"Search Sessions, {name}", *paired(request, ripgrep), "× rg", 1)
     for name, query in QUESTIONS.items():
         row(f"recall, {name}", *paired(timer(PI_LSP, "recall", query), ripgrep), "× rg", 3)
+    row("review --recurring", *paired(timer(PI_LSP, "review", "--recurring"), ripgrep), "× rg", 10)
     row("stats", *paired(timer(PI_LSP, "stats"), ripgrep), "× rg", 4)
     week = timer(PI_LSP, "stats", "--since", "2026-07-01", "--until", "2026-07-07")
     row("stats of a week, a row per session", *paired(week, ripgrep), "× rg", 4)

@@ -173,7 +173,7 @@ def test_it_outlives_malformed_lines_and_ends_with_its_input():
 def test_without_the_sdk_it_names_the_extra():
     done = subprocess.run([*altered("import sys; sys.modules['mcp'] = None"), "mcp"], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (1, "")
-    assert done.stderr.endswith('pip install ".[mcp]"\n') and "Traceback" not in done.stderr
+    assert done.stderr.endswith('pip install -e ".[mcp]"\n') and "Traceback" not in done.stderr
 
 
 async def test_an_answer_has_no_credential(connect, sessions):

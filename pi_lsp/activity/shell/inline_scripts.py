@@ -39,5 +39,5 @@ def _values_of(variable: str, script: str, *, follows_names: bool = True) -> Ite
             yield value
         elif follows_names and value != variable:
             yield from _values_of(value, script, follows_names=False)
-    for listed in re.findall(rf"\b{variable} (?:in|of) [\[(]((?:\s*+{_QUOTED},?)++)\s*+[\])]", script):
+    for listed in re.findall(rf"\b{variable} (?:in|of) [\[(]((?>(?:\s*+{_QUOTED},?)+))\s*+[\])]", script):
         yield from _NAME.findall(listed)

@@ -1,4 +1,4 @@
-"""Add up spending by project, day, week, month, model, session, agent, branch or tool, or by several of these."""
+"""Add up spending by project, day, month, model, session, agent, branch or tool, or by several of these."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -13,7 +13,7 @@ from pi_lsp.session import Usage
 from pi_lsp.session.usage import total
 from pi_lsp.store import Card, Store
 
-KEYS = ("project", "day", "model", "session", "agent", "month", "branch", "tool", "week")
+KEYS = ("project", "day", "model", "session", "agent", "month", "branch", "tool")
 
 RowNames = tuple[str | Card, ...]
 """A row is named by one value for each key that costs are grouped by."""
@@ -23,7 +23,7 @@ Branches = Mapping[Card, Sequence[tuple[str, Period]]]
 
 _UNKNOWN = "(unknown)"
 _NO_TOOL = "(no tool)"
-_DATE_KEYS = ("day", "week", "month")
+_DATE_KEYS = ("day", "month")
 
 
 class Grouping:
@@ -40,7 +40,6 @@ class Grouping:
             "session": lambda spend: spend.card,
             "agent": lambda spend: spend.card.agent,
             "month": lambda spend: words.local_time(spend.time, "%Y-%m") or _UNKNOWN,
-            "week": lambda spend: words.local_time(spend.time, "%G-W%V") or _UNKNOWN,
             "branch": self._branch,
             "tool": lambda spend: spend.tools[0] if spend.tools else _NO_TOOL,
         }
