@@ -13,7 +13,7 @@ from pi_lsp.family.titles import USUAL_BRANCHES
 from pi_lsp.search.fact_lookup import LogFacts, read_facts
 from pi_lsp.search.facts import Fact, FileFact
 from pi_lsp.session import Status
-from pi_lsp.store import Store
+from pi_lsp.store import Card, Store
 
 _BYTES_SCANNED_ON_A_GUESS = 4 << 20
 _PREFIXES = ("refs/heads/", "origin/")
@@ -26,13 +26,12 @@ class BranchPeriod(NamedTuple):
     period: Period
 
 
-def work_on_branch(store: Store, name: str, *, is_a_guess: bool = False) -> dict[str, list[Period]]:
+def work_on_branch(store: Store, files: list[Card], name: str, *, is_a_guess: bool = False) -> dict[str, list[Period]]:
     """Map the path of each log that was on the branch to the periods in which it worked for it.
 
     If the name may well be a mere word, it is not worth a long scan of what the index lacks.
     """
     names = {name, *map(name.removeprefix, _PREFIXES)}
-    files = store.listing().files
     found = {}
     with read_facts(store) as facts:
         cards = {card for card in files if card.branch in names}

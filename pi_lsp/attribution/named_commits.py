@@ -66,9 +66,8 @@ def commits_among(store: Store, names: Collection[str]) -> set[str]:
     return set()
 
 
-def sessions_behind(store: Store, name: str) -> dict[Card, str]:
+def sessions_behind(store: Store, listing: Listing, name: str) -> dict[Card, str]:
     """Return the sessions behind a commit or a branch, each with the reason. The one that wrote most comes first."""
-    listing = store.listing()
     lines: Counter[Card] = Counter()
     with read_facts(store) as facts:
         with suppress(PiLspError):
@@ -76,7 +75,7 @@ def sessions_behind(store: Store, name: str) -> dict[Card, str]:
                 lines.update(_lines_by_session(facts, listing, repository, name))
         lines.update({card: 0 for card, _ in _makers(facts, listing, name)})
     found = {listing.original(card): f"worked on {name}" for card, _ in lines.most_common()}
-    on_branch = work_on_branch(store, name, is_a_guess=not lines and "/" not in name)
+    on_branch = work_on_branch(store, listing.files, name, is_a_guess=not lines and "/" not in name)
     return found | {card: f"on branch {name}" for card in listing.sessions if card.path in on_branch}
 
 

@@ -78,7 +78,7 @@ def recalled_rows(caller: Caller, query: str, *, is_quick: bool) -> PickerRows:
     found = recall.run(caller, recall.RecallParams(query, limit=_MAX_RECALLED, is_quick=is_quick))
     # A fork has its source's name and often repeats its words, so it would rank higher.
     named = matching.by_start_of_name(found.listing, (hit.card for hit in found.answer.hits), text).exact
-    rows = list(map(_session_row, find.behind_git_name(caller.store, find.FindParams(text, **filters))))
+    rows = list(map(_session_row, find.behind_git_name(caller.store, found.listing, find.FindParams(text, **filters))))
     for hit in sorted(found.answer.hits, key=lambda hit: named.index(hit.card) if hit.card in named else len(named)):
         turn = f"{hit.turn} {source_label(hit)}"
         where = words.joined(words.date(hit.time), file_name(hit.card.cwd), turn)

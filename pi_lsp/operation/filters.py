@@ -57,7 +57,7 @@ def filters_in(store: Store, params: FilterParams) -> Filters:
     if params.branch:
         from pi_lsp.attribution.branches import work_on_branch  # only this filter needs the facts
 
-        filters = filters._replace(on_branch=work_on_branch(store, params.branch))
+        filters = filters._replace(on_branch=work_on_branch(store, store.listing().files, params.branch))
     return filters
 
 

@@ -98,7 +98,7 @@ def run(caller: Caller, params: FindParams) -> FindResult:
     typed = split_filters(params.query, caller.store.folders[0])
     params = params._replace(query=typed.words, **typed.filters)
     listing = caller.store.listing()
-    by_git = {one.card: one for one in behind_git_name(caller.store, params)}
+    by_git = {one.card: one for one in behind_git_name(caller.store, listing, params)}
     others = (card for card in _matching(caller.store, listing, params) if card not in by_git)
     cards = list(islice(chain(by_git, others), params.limit + 1))
     found = [by_git.get(card) or _found_session(listing, card) for card in cards[: params.limit]]
@@ -110,14 +110,14 @@ def run(caller: Caller, params: FindParams) -> FindResult:
     return FindResult(found, False, remark, listing, note_on_thin_answer(listing, params, len(found)))
 
 
-def behind_git_name(store: Store, params: FindParams) -> list[FoundSession]:
+def behind_git_name(store: Store, listing: Listing, params: FindParams) -> list[FoundSession]:
     """If the query is a commit's hash or a branch's name, return the sessions that made it or were on it."""
-    name, listing = params.query.strip(), store.listing()
+    name = params.query.strip()
     if not _MAY_BE_A_GIT_NAME.fullmatch(name) or name in USUAL_BRANCHES or matching.is_an_id(listing, name):
         return []
     from pi_lsp.attribution.named_commits import sessions_behind  # other queries need neither git nor the index
 
-    if not (found := sessions_behind(store, name).items()):
+    if not (found := sessions_behind(store, listing, name).items()):
         return []
     filters = filters_in(store, params)
     wanted = set(filters.shown(filters.sessions(listing)))

@@ -6,6 +6,7 @@ from itertools import islice
 from math import inf
 from typing import NamedTuple
 
+from pi_lsp.activity.errors.wording import ERROR_WORD
 from pi_lsp.base.period import ALL_TIME, Period
 from pi_lsp.errors import PiLspError
 from pi_lsp.family.copies import lineages_of
@@ -154,7 +155,9 @@ class _Search:
             unknown_words=[word for word in unknown if word not in corrections],
             corrections=corrections,
             backlog=self._index.backlog(self._files),
-            is_a_new_error=question.is_pasted and may_be_an_error(question.typed) and not (errors or unread or scanned),
+            is_a_new_error=question.is_pasted
+            and bool(ERROR_WORD.search(question.typed))
+            and not (errors or unread or scanned),
         )
 
     def _ranking(self, request: RecallRequest) -> tuple[Ranking, list[Card]]:
