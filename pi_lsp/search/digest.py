@@ -103,7 +103,9 @@ def digest(vocabulary: Vocabulary, checks: tuple[CheckSetting, ...], job: IndexJ
     facts.keep_entries_before(entries.first_read)
     yield FileStart(job, head.format.agent, entries.read_from, entries.first_read)
     steps = StepStream(StepMaker(head.cwd, partial(entries.message, source, head), checkers_with(checks)))
-    yield from _FilePass(source, head, entries, vocabulary, facts, steps).rows(messages, stamp)
+    yield from _FilePass(source, head, entries, vocabulary, facts, steps).rows(
+        messages, stamp, job.packed_facts.get(INCIDENTS)
+    )
 
 
 class _FilePass:
@@ -127,12 +129,14 @@ class _FilePass:
         self._prompts: list[PromptText] = []
         self._times: list[float] = []
 
-    def rows(self, messages: Iterator[tuple[Entry, Message]], stamp: Stamp) -> Iterator[Row]:
+    def rows(
+        self, messages: Iterator[tuple[Entry, Message]], stamp: Stamp, packed_incidents: bytes | None
+    ) -> Iterator[Row]:
         entries = self._entries
         yield from self._chunks(messages)
         yield from turn_texts(entries, self._text_at)
         self._facts.finish(self._steps.unanswered())
-        incidents = incidents_in(self._facts.rows, entries, self._steps.maker)
+        incidents = incidents_in(self._facts.rows, entries, self._steps.maker, packed_incidents)
         covered = entries.cursor.offset
         yield FileEnd(
             stamp=stamp,

@@ -134,6 +134,26 @@ def test_a_fix_that_is_appended_later_reaches_the_index(sessions):
     assert before[0]["fix"]["entry"] == fixed
 
 
+def test_indexing_a_log_line_by_line_gives_what_one_reading_does(sessions):
+    work = started()
+    work.bash("pytest", "E   KeyError: 'net total'\n1 failed in 0.1s", error=True)
+    fork_point = work.bash("node server.js", NO_PORT, error=True)
+    work.bash("PORT=1 node server.js", "listening")
+    work.bash("pytest", "1 passed in 0.1s")
+    work.leaf = fork_point
+    work.bash("PORT=2 node server.js", "listening")
+    path = work.save_in(sessions)
+    lines = path.read_bytes().splitlines(keepends=True)
+    for count in range(2, len(lines) + 1):
+        path.write_bytes(b"".join(lines[:count]))
+        perform("index")
+    queries = NO_PORT, "E   KeyError: 'net total'"
+    fixes = [data("recall", query=query)["hits"][0]["fix"] for query in queries]
+    assert [fix and fix["summary"] for fix in fixes] == ["`PORT=2 node server.js` worked", None]
+    perform("index", rebuild=True)
+    assert fixes == [data("recall", query=query)["hits"][0]["fix"] for query in queries]
+
+
 def test_the_error_at_the_end_of_a_long_paste_is_found(sessions, ask):
     work = started()
     failed = work.bash("node server.js", NO_PORT, error=True)

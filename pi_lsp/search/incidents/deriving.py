@@ -15,7 +15,7 @@ from pi_lsp.activity.goals import is_set_up
 from pi_lsp.activity.step import Place, Step
 from pi_lsp.search.entry_map import EntryMap
 from pi_lsp.search.facts import Fact, GoalsMet, StepOutline, StepRow, facts_in
-from pi_lsp.search.incidents.incident import Fix, Incident, Spot
+from pi_lsp.search.incidents.incident import Fix, Incident, Spot, unpack_incidents
 from pi_lsp.search.steps import StepMaker
 from pi_lsp.session import EntryRef, Status
 
@@ -24,8 +24,13 @@ _SHORT_WAY_STEPS = 4
 _POLLS_LOOKED_AT = 20
 
 
-def incidents_in(rows: Mapping[type, list[StepRow]], entries: EntryMap, maker: StepMaker) -> list[Incident]:
-    return list(_Log(rows, entries, maker).incidents()) if rows[ErrorLines] else []
+def incidents_in(
+    rows: Mapping[type, list[StepRow]], entries: EntryMap, maker: StepMaker, packed: bytes | None
+) -> list[Incident]:
+    """`packed` has the incidents of an earlier reading. They are kept if the new entries only continue its branch."""
+    is_continued = entries.first_read > 0 and entries.is_active(entries.first_read - 1)
+    earlier = unpack_incidents(packed) if is_continued else None
+    return list(_Log(rows, entries, maker).incidents(earlier or [])) if rows[ErrorLines] else []
 
 
 def _position(step: StepOutline) -> int:
@@ -47,43 +52,54 @@ class _Log:
         self._branches: dict[int | None, _Branch] = {}
         self._step: Callable[[StepOutline], Step | None] = cache(lambda step: maker.step_at(step.place, step.status))
 
-    def incidents(self) -> Iterator[Incident]:
+    def incidents(self, earlier: Sequence[Incident]) -> Iterator[Incident]:
+        kept = {(one.spot.position, one.lines): one for one in earlier if self._is_kept(one)}
         seen = set()
         for outline, _, errors in self._errors:
-            key = _position(outline), errors.lines  # the calls of a script share its output
-            if key not in seen and (step := self._step(outline)):
-                seen.add(key)
-                time = outline.end_time or outline.time
-                fix = self._fix(outline, step, errors) if errors.is_its_own else None
-                call = call_in_short(step, errors.lines[0])
-                yield Incident(self._spot(outline), fix, time, call, *errors[1:])
+            key = _position(outline), errors.lines
+            if key in seen:  # the calls of a script share its output
+                continue
+            seen.add(key)
+            if known := kept.get(key):
+                may_be_fixed_now = known.fix is None and known.spot.is_active
+                fix = self._fix(outline, errors, self._entries.first_read) if may_be_fixed_now else known.fix
+                yield known._replace(fix=fix)
+            elif step := self._step(outline):
+                time, call = outline.end_time or outline.time, call_in_short(step, errors.lines[0])
+                yield Incident(
+                    self._spot_at(_position(outline)), self._fix(outline, errors, 0), time, call, *errors[1:]
+                )
 
-    def _spot(self, step: StepOutline) -> Spot:
-        entries, at = self._entries, _position(step)
+    def _is_kept(self, incident: Incident) -> bool:
+        last = incident.fix.spot if incident.fix else incident.spot
+        return last.position < self._entries.first_read and self._spot_at(last.position) == last
+
+    def _spot_at(self, at: int) -> Spot:
+        entries = self._entries
         address = EntryRef.to("", entries.ids[at], entries.lines[at], entries.repeated_ids).address
         return Spot(at, address, entries.lines[at], entries.turn_name(at), entries.is_active(at))
 
-    def _fix(self, outline: StepOutline, failed: Step, errors: ErrorLines) -> Fix | None:
+    def _fix(self, outline: StepOutline, errors: ErrorLines, first_try: int) -> Fix | None:
+        """The tries before the position `first_try` are known not to be the fix."""
         position = _position(outline)
-        branch = self._branch_through(position)
         failure, checks = self._failures.get(outline.place), self._failed_checks.get(outline.place, [])
-        if failure and failure.cause is Cause.DECLINED:  # it never ran, so a later run shows nothing about the cause
-            return None
+        if not errors.is_its_own or (failure and failure.cause is Cause.DECLINED):
+            return None  # it did not fail or did not run, so a later run shows nothing about the cause
+        branch = self._branch_through(position)
         is_work = bool(checks) or (failure is not None and failure.cause is Cause.WORK)
         found = branch.fix_of(failure, checks, position) if is_work else None
         # A try that fails further on has still got past a missing tool or a sandbox. A failing test has to pass.
         if errors.kinds or not is_work:
-            tries = (one.step for one in branch.next_steps(position))
+            tries = (one.step for one in branch.next_steps(position) if _position(one.step) >= first_try)
             earlier = (later for later in tries if found is None or _position(later) < _position(found))
-            found = next((later for later in earlier if self._retries(later, failed, errors)), found)
-        fixing = self._step(found) if found else None
-        if found is None or fixing is None:
+            found = next((later for later in earlier if self._retries(later, outline, errors)), found)
+        if found is None or not (failed := self._step(outline)) or not (fixing := self._step(found)):
             return None
         steps = branch.steps_between(position, _position(found))
         goals = [goal for one in steps for goal in one.value.goals]
         launches = self._launch_of(failed, branch), self._launch_of(fixing, branch)
         way = Way(goals, self._helpful_steps(steps[:-1]), launches)
-        return Fix(self._spot(found), *remedy_for(failed, errors.lines[0], fixing, way))
+        return Fix(self._spot_at(_position(found)), *remedy_for(failed, errors.lines[0], fixing, way))
 
     def _launch_of(self, step: Step, branch: "_Branch") -> Step:
         """Return the call that started the command. A poll for its result repeats the command under another tool."""
@@ -99,13 +115,16 @@ class _Log:
             way = [fact for fact in way if any(map(is_set_up, fact.value.goals))][-_SHORT_WAY_STEPS:]
         return [step for fact in way if self._shows_no_error(fact.step) and (step := self._step(fact.step))]
 
-    def _retries(self, later: StepOutline, failed: Step, errors: ErrorLines) -> bool:
-        if later.place.entry <= (failed.place.result or 0):
+    def _retries(self, later: StepOutline, outline: StepOutline, errors: ErrorLines) -> bool:
+        if later.place.entry <= _position(outline):
             return False  # the calls of one reply were written before any of them had failed
         has_worked = later.status is Status.OK and self._shows_no_error(later)
-        fails_only_in_the_work = later.place in self._failed_checks and not self._kinds.get(later.place)
-        step = self._step(later) if has_worked or (fails_only_in_the_work and failed.checks) else None
-        return step is not None and is_a_retry(failed, errors.lines[0], step)
+        are_failed_checks = later.place in self._failed_checks and outline.place in self._failed_checks
+        fails_only_in_the_work = are_failed_checks and not self._kinds.get(later.place)
+        if not (has_worked or fails_only_in_the_work):
+            return False
+        failed, again = self._step(outline), self._step(later)
+        return failed is not None and again is not None and is_a_retry(failed, errors.lines[0], again)
 
     def _shows_no_error(self, step: StepOutline) -> bool:
         return step.status is not Status.ERROR and step.place not in self._failures and step.place not in self._kinds

@@ -36,10 +36,11 @@ def history_of(
     by_card: dict[Card, list[Incident]] = {}
     for number, card in enumerate(cards):
         known = index.files.get(card.path)
-        incidents = unpack_incidents(packed.get(known.id)) if known and known.covers(card.stamp) else None
+        own = packed.get(known.id) if known else None
+        incidents = unpack_incidents(own) if known and known.covers(card.stamp) else None
         if incidents is None and time.monotonic() < deadline:
             report(number / len(cards))
-            incidents = _derived(store, index, card)
+            incidents = _derived(store, index, card, own)
         if incidents is not None:
             by_card[card] = incidents
     occurrences = _without_copies(listing, by_card)
@@ -47,13 +48,13 @@ def history_of(
     return History(occurrences, [card for card in cards if card not in by_card])
 
 
-def _derived(store: Store, index: IndexReader, card: Card) -> list[Incident]:
+def _derived(store: Store, index: IndexReader, card: Card, packed: bytes | None) -> list[Incident]:
     from pi_lsp.search.fact_lookup import LogFacts  # a complete index has no need of these
     from pi_lsp.search.incidents.deriving import incidents_in
 
     log = LogFacts(card, store, index, store.config.checks)
     try:
-        return incidents_in(log.every_fact().rows, log.entries, log.step_maker)
+        return incidents_in(log.every_fact().rows, log.entries, log.step_maker, packed)
     except (PiLspError, OSError):  # it was deleted just now
         return []
 
