@@ -207,6 +207,7 @@ def test_an_error_that_no_command_printed_is_said_to_be_new(sessions, cli):
     work.save_in(sessions)
     answer = cli("recall", "-", input="fatal: refusing to merge unrelated histories\n").stdout
     assert answer.startswith("No command is seen to have printed this error.")
+    assert "No command" not in text("recall", query="fatal: refusing to merge", scope="user")
 
 
 def test_a_fix_names_what_its_launch_turned_on_though_a_poll_got_the_result(home, ask):
@@ -267,6 +268,7 @@ def test_what_only_looks_like_a_filter_is_a_word(typed, words, filters):
         ("sed: src/a/tax.py: No such file or directory", "tax.py: no such file or directory"),
         ("FileNotFoundError: [Errno 2] No such file or directory: 'a/tax.py'", "tax.py: no such file or directory"),
         (".git/hooks/pre-commit: line 3: jq: command not found", "bash: command not found: jq"),
+        ("error: the key ab-Qw3rTyUiOp-9AsDfGhJkL is revoked", "error: the key … is revoked"),
         ("[lint] fatal: no upstream configured for branch 'fix-7'", "fatal: no upstream configured for branch …"),
     ],
 )

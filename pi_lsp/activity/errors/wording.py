@@ -28,13 +28,14 @@ ERROR_WORD = lazy_regex(
 
 _NOT_SET_UP = lazy_regex(r"(?i)no module named|cannot find package|not installed|executable (?:file )?not found")
 _NO_SUCH_FILE = lazy_regex(r"(?i)no such file|(?:file|path) (?:does not exist|not found)|ENOENT")
-_SHELL = lazy_regex(rf"{SHELL_PREFIX}|(?P<script>\S+): line \d++: ")
+_SHELL = lazy_regex(rf"^(?:{SHELL_PREFIX}|(?P<script>\S+): line \d++: )")
 _LEAD = lazy_regex(r"(?>(?:\[[^\]\n]{1,40}\] |\d{4}[-/]\d\d[-/]\d\d[T ][\d:.,]++Z? )*)\s*+")
 _PLACE = r"(?::\d++){0,2}(?:\(\d++,\d++\))?"
 _PATH = rf"(?:[A-Za-z]++:)?[\w.@~+!*=$%-]*+(?>(?:[/\\][\w.@~+!*=$%?{{}}-]*+)+){_PLACE}"
 _FILE = rf"[\w@*=-][\w.*=-]*\.(?:[a-z]{{1,4}}|\*)(?![\w(]){_PLACE}"
 _NUMBER = r"\bv?\d[\w.:-]*(?<![.:-])|\b[0-9a-f]{7,}+\b"
 _VARYING = lazy_regex(rf"(?<![\w.@~+!*=$%-])(?:(?P<path>{_PATH})|(?P<file>{_FILE}))|{_NUMBER}")
+_LONG_CODE = lazy_regex(r"(?<![\w+=-])(?=[\w+=-]*\d)[\w+=-]{16,}+(?!\.[a-z]{1,4}\b|/)")
 _QUOTED = lazy_regex(r"""(?<!\w)["'`“\u2018][^"'`”\u2019]*+["'`”\u2019]""")
 _NAME_FIRST = lazy_regex(r"^(\S+): (?:command )?not found$")
 _NO_MATCHES = lazy_regex(r"(?<=no matches found: ).*")
@@ -74,6 +75,8 @@ def lacks_a_file(line: str) -> bool:
 def pattern_of(line: str) -> str:
     """Return the error with an ellipsis for each part that varies, so that it is the same whenever it recurs."""
     line = _NO_MATCHES.sub("…", _cause_in(_without_lead(line)))
+    # A long code varies as a whole, like a number, since masking could miss a part of a credential.
+    line = _LONG_CODE.sub("0", line)
     if missing := _MISSING.search(line):
         pattern = _naming_what_is_missing(line, missing)
     else:

@@ -34,6 +34,7 @@ _EXCERPT_WEIGHT = 0.5
 _SCORE_DIGITS = 6  # Rounding keeps scores equal when they were added up in a different order.
 _SHARE_FOR_UNRANKED = 0.2
 _MIN_SCAN_HITS = 40
+_SCOPES_WITH_OUTPUT = ("all", "toolResult")
 _DOUBTFUL_ERRORS = 3
 _FEWEST_WORDS_OF_A_QUOTE = 5
 _SHARE_OF_A_PASTE = 0.7
@@ -155,9 +156,15 @@ class _Search:
             unknown_words=[word for word in unknown if word not in corrections],
             corrections=corrections,
             backlog=self._index.backlog(self._files),
-            is_a_new_error=question.is_pasted
+            is_a_new_error=self._is_a_pasted_error() and not (errors or unread or scanned),
+        )
+
+    def _is_a_pasted_error(self) -> bool:
+        question = self._request.question
+        return (
+            self._request.scope in _SCOPES_WITH_OUTPUT
+            and question.is_pasted
             and bool(ERROR_WORD.search(question.typed))
-            and not (errors or unread or scanned),
         )
 
     def _ranking(self, request: RecallRequest) -> tuple[Ranking, list[Card]]:
@@ -166,7 +173,7 @@ class _Search:
     def _error_hits(self) -> tuple[list[RecallHit], list[Card]]:
         """Return the hits on an error that the query quotes, and the files that there was no time to read."""
         request, question = self._request, self._request.question
-        if request.scope not in ("all", "toolResult") or not (question.is_pasted or may_be_an_error(question.typed)):
+        if request.scope not in _SCOPES_WITH_OUTPUT or not (question.is_pasted or may_be_an_error(question.typed)):
             return [], []
         from pi_lsp.search.incidents.history import history_of  # most queries do without these
         from pi_lsp.search.recall.error_hits import error_hits
