@@ -52,11 +52,12 @@ def use_everything(path):
 
 
 def views_of(session, entries):
-    names = set(registry.names(registry.VIEW)) - {"entry", "blame", "doctor", "compare", "file"}
+    names = set(registry.names(registry.VIEW)) - {"entry", "blame", "doctor", "compare", "file", "recall"}
     if not all(map(session.is_active, session.entries)):
         names.add("compare")
     yield from ({"view": name, "all": everything} for name in sorted(names) for everything in (False, True))
     yield from ({"view": "file", "file": file} for file in ("cart.py", "src/limits.py"))
+    yield from ({"view": "recall", "query": "error: the total is wrong"}, {"view": "review", "recurring": True})
     yield from ({"view": "extract", "what": what} for what in EXTRACTORS)
     for entry in entries:
         yield from ({"view": name, "entry": session.ref(entry).address} for name in ("trace", "context", "entry"))

@@ -82,7 +82,9 @@ class StoreStats(NamedTuple):
         if hint and self.spends and not self.breakdown.keys:
             yield line(Faint(hint))
         yield from period_chart(self.spends, tables.measure_for(usage), self.period, time.time())
-        yield from top_sessions.sessions_section(self.listing, top_sessions.most_expensive(self.spends))
+        top = top_sessions.most_expensive(self.spends)
+        if not self.breakdown.keys or self.sessions > len(top):  # a period's own list would only repeat them
+            yield from top_sessions.sessions_section(self.listing, top)
         yield from self.lost.sections(partial(top_sessions.session_cells, self.listing))
 
     def _button_rows(self) -> Box:
