@@ -40,6 +40,7 @@ def use_everything(path):
         perform("search", pattern="e"),
         perform("find", query="the"),
         perform("stats"),
+        perform("review", recurring=True),
         perform("changes", path, patch=True),
         perform("blame", file="/home/dev/shop/cart.py", line=1, text="x"),
     ]
@@ -57,7 +58,7 @@ def views_of(session, entries):
         names.add("compare")
     yield from ({"view": name, "all": everything} for name in sorted(names) for everything in (False, True))
     yield from ({"view": "file", "file": file} for file in ("cart.py", "src/limits.py"))
-    yield from ({"view": "recall", "query": "error: the total is wrong"}, {"view": "review", "recurring": True})
+    yield {"view": "recall", "query": "error: the total is wrong"}
     yield from ({"view": "extract", "what": what} for what in EXTRACTORS)
     for entry in entries:
         yield from ({"view": name, "entry": session.ref(entry).address} for name in ("trace", "context", "entry"))
