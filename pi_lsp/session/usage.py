@@ -1,13 +1,15 @@
 """Adds up tokens and cost in the same way as Pi."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from pi_lsp.session.entry import Kind
 
 SPENDING_KINDS = frozenset({Kind.ASSISTANT, Kind.RESULT, Kind.USAGE, Kind.COMPACTION, Kind.BRANCH_SUMMARY})
 
 _ROUNDING = 1e-9
+_Key = TypeVar("_Key")
 
 
 class Usage(NamedTuple):
@@ -54,9 +56,6 @@ class Usage(NamedTuple):
     def amounts(self) -> tuple[float, ...]:
         return self[:-1]
 
-    def plus(self, other: "Usage") -> "Usage":
-        return total((self, other))
-
     def minus(self, other: "Usage") -> "Usage":
         """Subtract the other's amounts, stopping at zero."""
         differences = (mine - theirs for mine, theirs in zip(self.amounts, other.amounts, strict=True))
@@ -74,3 +73,11 @@ class Usage(NamedTuple):
 def total(usages: Iterable[Usage]) -> Usage:
     columns = list(zip(*usages, strict=True))
     return Usage._make([*map(sum, columns[:-1]), ""]) if columns else Usage()
+
+
+def totals_by_key(usages: Iterable[tuple[_Key, Usage]]) -> dict[_Key, Usage]:
+    """Add up the usages that have the same key. The keys keep the order in which they first come."""
+    groups: defaultdict[_Key, list[Usage]] = defaultdict(list)
+    for key, usage in usages:
+        groups[key].append(usage)
+    return {key: total(group) for key, group in groups.items()}

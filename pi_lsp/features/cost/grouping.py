@@ -1,6 +1,5 @@
 """Add up spending by project, day, month, model, session, agent, branch or tool, or by several of these."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
@@ -10,7 +9,7 @@ from pi_lsp.document import words
 from pi_lsp.family.spending import Spend
 from pi_lsp.features.cost.tables import NO_MODEL, Groups
 from pi_lsp.session import Usage
-from pi_lsp.session.usage import total
+from pi_lsp.session.usage import totals_by_key
 from pi_lsp.store import Card, Store
 
 KEYS = ("project", "day", "model", "session", "agent", "month", "branch", "tool")
@@ -61,10 +60,7 @@ class Grouping:
         if "tool" in keys:
             spends = (share for spend in spends for share in _shares_by_tool(spend))
         namers = [self._name_by_key[key] for key in keys]
-        groups: defaultdict[RowNames, list[Usage]] = defaultdict(list)
-        for spend in spends:
-            groups[tuple([name_of(spend) for name_of in namers])].append(spend.usage)
-        return {names: total(usages) for names, usages in groups.items()}
+        return totals_by_key((tuple([name_of(spend) for name_of in namers]), spend.usage) for spend in spends)
 
     def _branch(self, spend: Spend) -> str:
         names = (name for name, period in self._branches.get(spend.card, ()) if period.contains(spend.time))
@@ -81,10 +77,7 @@ def branches_of(store: Store, cards: Iterable[Card]) -> Branches:
 
 def _order(key: str, depth: int, sums: dict[RowNames, Usage]) -> Callable[[RowNames], tuple[float, float, str]]:
     """Order the rows by their value of one key, among those that agree in the keys before it."""
-    groups: defaultdict[RowNames, list[Usage]] = defaultdict(list)
-    for names, usage in sums.items():
-        groups[names[: depth + 1]].append(usage)
-    subtotals = {names: total(usages) for names, usages in groups.items()}
+    subtotals = totals_by_key((names[: depth + 1], usage) for names, usage in sums.items())
 
     def order(names: RowNames) -> tuple[float, float, str]:
         name = names[depth]

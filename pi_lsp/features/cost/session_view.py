@@ -1,6 +1,5 @@
 """Compute and show the tokens, cost and tool times of one session."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from pi_lsp.features.cost.lost_cache import LostCache
 from pi_lsp.features.cost.tables import NO_MODEL, CostColumns, Groups, by_price, chart_section, measure_for, section_by
 from pi_lsp.session import Entry, Kind, Session, Turn, Usage
 from pi_lsp.session.invocations import call_seconds
-from pi_lsp.session.usage import total
+from pi_lsp.session.usage import total, totals_by_key
 from pi_lsp.session.usage_records import usage_records_in
 from pi_lsp.store import Card
 from pi_lsp.store.prices import Prices
@@ -52,10 +51,7 @@ def session_cost(prices: Prices, card: Card, session: Session, turns: Sequence[T
     records = {record.entry_index: record for record in own}
     spends = {entry: spend_of(prices, card, records[entry.index]) for entry in entries if entry.index in records}
     spent = {entry: spend.usage for entry, spend in spends.items()}
-    usages_by_model: defaultdict[str, list[Usage]] = defaultdict(list)
-    for spend in spends.values():
-        usages_by_model[spend.model or NO_MODEL].append(spend.usage)
-    by_model = {model: total(usages) for model, usages in usages_by_model.items()}
+    by_model = totals_by_key((spend.model or NO_MODEL, spend.usage) for spend in spends.values())
     by_turn = [(turn, total(spent[entry] for entry in turn.entries if entry in spent)) for turn in turns]
     sizes = dict(_context_sizes(filter(session.is_active, entries), spent))
     return SessionCost(by_turn, by_model, _tool_uses(session, entries), sizes, list(spends.values()))

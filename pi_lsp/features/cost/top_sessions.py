@@ -1,6 +1,5 @@
 """Show the most expensive of many sessions."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from pi_lsp.document import words
@@ -10,7 +9,7 @@ from pi_lsp.family.spending import Spend
 from pi_lsp.family.titles import card_title, with_mark
 from pi_lsp.features.cost import tables
 from pi_lsp.session import EntryRef, Usage
-from pi_lsp.session.usage import total
+from pi_lsp.session.usage import totals_by_key
 from pi_lsp.store import Card, Listing
 
 _SESSIONS_SHOWN = 5
@@ -18,10 +17,7 @@ _TITLE_CHARS = 48
 
 
 def most_expensive(spends: Iterable[Spend]) -> dict[Card, Usage]:
-    by_session: defaultdict[Card, list[Usage]] = defaultdict(list)
-    for spend in spends:
-        by_session[spend.card].append(spend.usage)
-    totals = {card: total(usages) for card, usages in by_session.items()}
+    totals = totals_by_key((spend.card, spend.usage) for spend in spends)
     ranked = sorted(totals, key=lambda card: (tables.by_price(totals[card]), card.path))
     return {card: totals[card] for card in ranked[:_SESSIONS_SHOWN] if not totals[card].is_empty}
 
