@@ -33,9 +33,9 @@ class Reader:
         self.findings = Findings(session, caller.checkers())
         self.relatives = Relatives(caller.store, session)
         self.passage_map = PassageMap(self.findings, self.relatives, with_branches=with_branches)
-        calls = CallFolds(self.findings, caller.tool_summaries(), self.relatives.launches, whole_outputs)
-        self._prices = caller.store.prices
         summaries = caller.tool_summaries()
+        calls = CallFolds(self.findings, summaries, self.relatives.launches, whole_outputs)
+        self._prices = caller.store.prices
         self._walker = PassageWalker(session, summaries, self.passage_map, calls, self.relatives, self._prices)
 
     def heading(
